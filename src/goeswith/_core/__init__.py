@@ -1,0 +1,1 @@
+"""What every part needs: errors, kernels, tasks, progress and files."""

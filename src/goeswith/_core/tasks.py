@@ -1,0 +1,75 @@
+"""Running one function over many parts, on local threads or on the user's executor."""
+
+import contextlib
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from numbers import Integral
+from typing import Any, TypeVar
+
+from goeswith._core.errors import InputError
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+# An executor does not say how many workers it has; this keeps a large cluster busy.
+_IN_FLIGHT_ON_EXECUTOR = 256
+
+
+def thread_count(threads: int | None = None) -> int:
+    """The threads asked for, or else one for each core that this process may use."""
+    if threads is None:
+        affinity = getattr(os, "sched_getaffinity", None)
+        return len(affinity(0)) if affinity else os.cpu_count() or 1
+    if not isinstance(threads, Integral) or threads < 1:
+        raise InputError(f"threads must be a whole number, 1 or more; got {threads!r}.")
+    return int(threads)
+
+
+def run_tasks(
+    task: Callable[[Part], Result],
+    parts: Iterable[Part],
+    *,
+    threads: int | None = None,
+    executor: Any = None,
+    interrupt: Callable[[], None] | None = None,
+) -> Iterator[Result]:
+    """Yield `task(part)` for each part, in order.
+
+    Parts are drawn only a little ahead of the results, so memory stays bounded. On an error or
+    Ctrl-C, waiting tasks are cancelled and `interrupt` is called to end the running ones.
+    """
+    with contextlib.ExitStack() as stack:
+        if executor is None:
+            workers = thread_count(threads)
+            # A pool for each call: a lasting one would have no threads in a forked child.
+            pool: Executor = stack.enter_context(ThreadPoolExecutor(workers, "goeswith"))
+            in_flight = 2 * workers
+        else:
+            pool, in_flight = _as_executor(executor), _IN_FLIGHT_ON_EXECUTOR
+        pending: deque[Future[Result]] = deque()
+        try:
+            for part in parts:
+                pending.append(pool.submit(task, part))
+                if len(pending) >= in_flight:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        except BaseException:
+            for future in pending:
+                future.cancel()
+            if interrupt:
+                interrupt()
+            raise
+
+
+def _as_executor(executor: Any) -> Executor:
+    if hasattr(executor, "get_executor"):  # A Dask client.
+        return executor.get_executor(pure=False)
+    if not isinstance(executor, Executor):
+        raise InputError(
+            "executor must be a Dask client or a concurrent.futures executor; "
+            f"got {type(executor).__name__}."
+        )
+    return executor

@@ -1,0 +1,1 @@
+"""From access logs to sessions, and the pages that are visited together."""
