@@ -1,0 +1,113 @@
+"""One Arrow column as integer codes and the labels that they stand for.
+
+Nothing here runs a Polars query: its thread pool does not survive a fork.
+"""
+
+from typing import Any, cast
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from goeswith._core.errors import InputError
+from goeswith._mining.kernels.numbering import number_strings
+
+Codes = NDArray[np.int32]
+
+MISSING = -1
+
+# An integer below this, or below the length of its column, serves as its own code.
+_SMALL_INTEGER = 1 << 16
+
+
+def as_arrow(column: Any) -> pa.Array:
+    """A Polars, pandas or Arrow column as one Arrow array, without a copy where possible."""
+    if isinstance(column, pl.Series):
+        if column.dtype == pl.Object:
+            raise InputError(f"Column {column.name!r} holds Python objects. Pass it as a list.")
+        return column.to_arrow(compat_level=pl.CompatLevel.newest())
+    if not isinstance(column, pa.Array | pa.ChunkedArray):
+        try:
+            column = pa.array(column)
+        except (pa.ArrowException, TypeError, OverflowError) as error:
+            raise InputError(
+                f"Column {column.name!r} mixes types. Convert it to one, as with .astype('str')."
+            ) from error
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def split_lists(lists: pa.Array) -> tuple[NDArray[np.int64], pa.Array]:
+    """The offsets and the values of a list column. A null list is an empty one."""
+    if lists.null_count or isinstance(lists.type, pa.FixedSizeListType):
+        lengths = lists.value_lengths().fill_null(0).to_numpy()
+        return offsets_of(lengths), lists.flatten()
+    offsets = _numbers(lists.offsets).astype(np.int64)
+    return offsets - offsets[0], lists.values[offsets[0] : offsets[-1]]
+
+
+def offsets_of(lengths: NDArray[np.integer]) -> NDArray[np.int64]:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def number(values: pa.Array) -> tuple[Codes, pl.Series]:
+    """A code for each value, `MISSING` for a null or NaN, and the label of each code."""
+    kind = values.type
+    if pa.types.is_nested(kind):
+        raise InputError(f"An item must be text, a number or a date; got {kind}.")
+    if pa.types.is_null(kind):
+        return np.full(len(values), MISSING, np.int32), pl.Series(dtype=pl.String)
+    if pa.types.is_floating(kind):
+        floats = values.to_numpy(zero_copy_only=False) + 0  # Makes -0.0 equal 0.0 bit for bit.
+        values = pa.array(floats, from_pandas=True)
+    elif pa.types.is_dictionary(kind):
+        entries, labels = number(values.dictionary)
+        indices = values.indices.cast(pa.int32())
+        indices = indices.fill_null(MISSING) if indices.null_count else indices
+        return np.append(entries, np.int32(MISSING))[_numbers(indices)], labels
+    elif pa.types.is_string_view(kind):
+        if not values.null_count:
+            return _number_strings(values)
+        values = values.cast(pa.large_string())
+    elif pa.types.is_integer(kind) and len(values) and not values.null_count:
+        integers = _numbers(values)
+        # Seen as unsigned, a negative number is huge, so one pass tests both ends.
+        highest = int(integers.view(f"u{integers.itemsize}").max())
+        if highest <= min(max(_SMALL_INTEGER, len(values)), np.iinfo(integers.dtype).max):
+            return integers.astype(np.int32), pl.Series(
+                np.arange(highest + 1, dtype=integers.dtype)
+            )
+    encoded = values.dictionary_encode()
+    codes = encoded.indices.fill_null(MISSING).to_numpy(zero_copy_only=False, writable=True)
+    return codes, pl.Series(encoded.dictionary)
+
+
+def _numbers(integers: pa.Array) -> NDArray[Any]:
+    """Like `to_numpy`, which would spend a third of a second importing pandas."""
+    sign = "i" if pa.types.is_signed_integer(integers.type) else "u"
+    whole = np.frombuffer(integers.buffers()[1] or b"", np.uint8)
+    width = integers.type.byte_width
+    return whole[integers.offset * width :][: len(integers) * width].view(f"{sign}{width}")
+
+
+def _number_strings(strings: pa.Array) -> tuple[Codes, pl.Series]:
+    _, view_buffer, *buffers = strings.buffers()
+    start, stop = 2 * strings.offset, 2 * (strings.offset + len(strings))
+    views = np.frombuffer(view_buffer or b"", np.uint64)[start:stop].reshape(-1, 2)
+    views.flags.writeable = False  # Writable arrays would be compiled for a second time.
+    parts = [np.frombuffer(buffer or b"", np.uint8) for buffer in [None, *buffers]]
+    text, starts = np.concatenate(parts), np.cumsum([len(part) for part in parts], dtype=np.int64)
+    codes = np.empty(len(strings), np.int32)
+    firsts = np.empty(1 << 12, np.int64)
+    while (distinct := number_strings(views, text, starts, codes, firsts)) < 0:
+        firsts = np.empty(8 * len(firsts), np.int64)
+    chosen = [None, pa.py_buffer(views[firsts[:distinct]]), *buffers]
+    labels = cast(pa.Array, pa.Array.from_buffers(strings.type, distinct, chosen))
+    # Through Python, so that the labels do not keep the whole column's text alive.
+    return codes, pl.Series(labels.to_pylist(), dtype=pl.String)
