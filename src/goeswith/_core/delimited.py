@@ -1,0 +1,128 @@
+"""Text with separators: which one it uses, its rows, and where its header is."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import polars as pl
+
+from goeswith._core.errors import InputError
+
+SPACES = " "
+SAMPLE_ROWS = 1000
+
+# Rarest inside a cell first, which settles a tie.
+_SEPARATORS = "\t;|,"
+_SAMPLE_CHARACTERS = 1 << 18
+_QUOTED = re.compile(r'(?:^|(?<=[\s,;|]))"[^"]*(?:""[^"]*)*"')
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
+_MOST_TITLE_ROWS = 20
+
+
+def strip_wrapping(text: str) -> tuple[str, str | None]:
+    """The text with plain line ends and no code fence, and the separator of its `sep=` line."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.startswith("```"):
+        text = text.partition("\n")[2].rstrip().removesuffix("```")
+    hint = _EXCEL_HINT.match(text)
+    return (text[hint.end() :], hint[1]) if hint else (text, None)
+
+
+def sample_lines(text: str) -> list[str]:
+    """The first lines, with every quoted cell reduced to one letter."""
+    lines = _QUOTED.sub("q", text[:_SAMPLE_CHARACTERS]).split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
+    if len(text) > _SAMPLE_CHARACTERS and len(lines) > 1:
+        lines.pop()  # Cut short, perhaps inside quotes.
+    return [line for line in lines if line.strip()]
+
+
+def rank_separators(lines: Sequence[str]) -> dict[str, int]:
+    """The separators that occur, likeliest first, each with the number of lines that hold it."""
+    holding = {mark: sum(mark in line for line in lines) for mark in _SEPARATORS}
+    ranked = sorted(holding, key=holding.__getitem__, reverse=True)
+    return {mark: holding[mark] for mark in ranked if holding[mark]}
+
+
+def split_rows(text: str, separator: str, name: str) -> pl.Series:
+    """The cells of each row, of any number, as they stand. `SPACES` splits at blanks and tabs."""
+    if separator == SPACES:
+        text = text.replace("\t", SPACES)
+    if '"' not in text or len(separator) > 1:
+        return pl.Series([text]).str.split("\n").explode().str.split(separator)
+    rows = _parse(text, separator, name)
+    return nest(
+        pl.Series([cell for row in rows for cell in row], dtype=pl.String), list(map(len, rows))
+    )
+
+
+def nest(cells: pl.Series, lengths: Sequence[int]) -> pl.Series:
+    """Rows of the given lengths. Ten times as fast as `pl.Series` on a list of lists."""
+    import numpy as np
+    import pyarrow as pa
+
+    offsets = np.cumsum([0, *lengths], dtype=np.int64)
+    values = cells.to_arrow()
+    buffers = [None, pa.py_buffer(offsets)]
+    kind = pa.large_list(values.type)
+    return pl.Series(pa.Array.from_buffers(kind, len(lengths), buffers, children=[values]))
+
+
+def _parse(text: str, separator: str, name: str) -> list[list[str]]:
+    csv.field_size_limit(2**31 - 1)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    rows, line = [], 0
+    try:
+        for row in reader:
+            rows.append(row)
+            line = reader.line_num
+    except csv.Error as error:
+        if separator in "\t ":  # Tab-separated files often take a quote for a plain character.
+            return [row.split(separator) for row in text.split("\n")]
+        raise InputError(
+            f"{name}, line {line + 1}: a cell opens with a quote and does not end with one. "
+            'Close it, and write a quote inside a cell as "".'
+        ) from error
+    return rows
+
+
+def split_columns(text: str, separator: str, name: str) -> pl.DataFrame:
+    """The same cells as `split_rows`, in columns as many as the longest row needs."""
+    if len(separator.encode()) == 1 and separator != SPACES and f'{separator} "' not in text:
+        try:
+            return pl.read_csv(
+                text.encode(), has_header=False, separator=separator, infer_schema=False
+            )
+        except pl.exceptions.PolarsError:
+            pass  # Rows of several lengths, or quotes inside a cell: the slower reader takes those.
+    rows = split_rows(text, separator, name)
+    if separator == SPACES:
+        rows = rows.list.filter(pl.element() != "")
+    lengths = rows.list.len().to_numpy()
+    width = max(lengths.max(initial=0), 1)
+    if width * len(rows) > 100 * lengths.sum() + 1_000_000:
+        raise InputError(f"{name} is no table: row {lengths.argmax() + 1} alone has {width} cells.")
+    return rows.to_frame("row").select(
+        pl.col("row").list.get(column, null_on_oob=True).alias(str(column))
+        for column in range(width)
+    )
+
+
+def find_header(rows: Sequence[Sequence[str | None]], naming: Collection[str] = ()) -> int:
+    """The first row with all the names in `naming`, or else the first as wide as the data."""
+    top, wanted = rows[:_MOST_TITLE_ROWS], set(map(plain_name, naming))
+    for position, row in enumerate(top if wanted else ()):
+        if wanted <= {plain_name(cell or "") for cell in row}:
+            return position
+    widths = Counter(sum(map(bool, row)) for row in rows)
+    usual = max(widths, key=lambda width: (widths[width], width), default=0)
+    # A saved index has no name, so a header may start with one empty cell.
+    wide = (n for n, row in enumerate(top) if 1 + sum(map(bool, row[1:])) >= usual)
+    return next(wide, 0)
+
+
+def plain_name(name: str) -> str:
+    """A column's name without what varies between exports: `Invoice No` is `invoice_no`."""
+    return re.sub(r"[\s_-]", "", name).casefold()
