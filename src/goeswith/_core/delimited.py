@@ -8,10 +8,13 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from goeswith._core.errors import InputError
+from goeswith._core.errors import InputError, LimitError
 
 SPACES = " "
+BLANK = " \t\n\0\xa0"
+QUOTED_CELL = "\ufffc"
 SAMPLE_ROWS = 1000
+MOST_CELLS = 1_000_000
 
 # Rarest inside a cell first, which settles a tie.
 _SEPARATORS = "\t;|,"
@@ -32,8 +35,10 @@ def strip_wrapping(text: str) -> tuple[str, str | None]:
 
 
 def sample_lines(text: str) -> list[str]:
-    """The first lines, with every quoted cell reduced to one letter."""
-    lines = _QUOTED.sub("q", text[:_SAMPLE_CHARACTERS]).split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
+    """The first lines, with every quoted cell reduced to `QUOTED_CELL`."""
+    lines = _QUOTED.sub(QUOTED_CELL, text[:_SAMPLE_CHARACTERS]).split("\n", SAMPLE_ROWS)[
+        :SAMPLE_ROWS
+    ]
     if len(text) > _SAMPLE_CHARACTERS and len(lines) > 1:
         lines.pop()  # Cut short, perhaps inside quotes.
     return [line for line in lines if line.strip()]
@@ -50,8 +55,16 @@ def split_rows(text: str, separator: str, name: str) -> pl.Series:
     """The cells of each row, of any number, as they stand. `SPACES` splits at blanks and tabs."""
     if separator == SPACES:
         text = text.replace("\t", SPACES)
+    lines = pl.Series([text]).str.split("\n").explode()
+    if len(text) > MOST_CELLS:
+        too_long = lines.str.count_matches(separator, literal=True) >= MOST_CELLS
+        if too_long.any():
+            raise LimitError(
+                f"{name}, line {too_long.arg_true()[0] + 1}: more than {MOST_CELLS:,} items. "
+                "Check that each basket or row has a line of its own."
+            )
     if '"' not in text or len(separator) > 1:
-        return pl.Series([text]).str.split("\n").explode().str.split(separator)
+        return lines.str.split(separator)
     rows = _parse(text, separator, name)
     return nest(
         pl.Series([cell for row in rows for cell in row], dtype=pl.String), list(map(len, rows))

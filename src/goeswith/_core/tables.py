@@ -77,7 +77,7 @@ def parse_table(
     text, declared = delimited.strip_wrapping(text)
     ranked = delimited.rank_separators(delimited.sample_lines(text))
     cells = delimited.split_columns(text, separator or declared or next(iter(ranked), ","), name)
-    cells = cells.select(pl.all().str.strip_chars(" \t\n\0\xa0").replace("", None))
+    cells = cells.select(pl.all().str.strip_chars(delimited.BLANK).replace("", None))
     cells = cells.filter(pl.any_horizontal(pl.all().is_not_null()))
     if cells.is_empty():
         raise InputError(f"{name} is empty.")

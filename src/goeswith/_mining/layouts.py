@@ -1,0 +1,136 @@
+"""Telling from a file's first rows whether they are baskets or a table.
+
+A long table mined as if its rows were baskets gives a plausible, wrong answer, so any sign of a
+table counts.
+"""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from goeswith._core.delimited import QUOTED_CELL
+
+Row = Sequence[str]
+
+TICKED = frozenset({"1", "1.0", "1,0", "1.00", "true", "t", "yes", "y", "x"})
+UNTICKED = frozenset(
+    {"0", "0.0", "0,0", "0.00", "false", "f", "no", "n", "", "?", "-", "nan", "na"}
+)
+FLAGS = TICKED | UNTICKED
+
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+_NUMBERED = re.compile(r"(\D*)(\d{1,6})")
+_HEADING = re.compile(r"(?i)(item|product|basket|transaction)s?( ?list)?")
+_MOST_TITLE_ROWS = 5
+_FEWEST_ROWS_TO_JUDGE = 8
+_MOST_ROWS_A_BASKET = 100
+
+
+def _is_flag(cell: str) -> bool:
+    return cell.lower() in FLAGS
+
+
+def is_one_hot(header: Row, body: Sequence[Row]) -> bool:
+    """Whether most of the columns are named and hold nothing but yes and no."""
+    columns = zip(header, itertools.zip_longest(*body, fillvalue=""), strict=False)
+    named = [(name, set(cells)) for name, cells in columns if name]
+    flags = [(name, cells) for name, cells in named if all(map(_is_flag, cells))]
+    ticks = TICKED & {cell.lower() for _, cells in flags for cell in cells}
+    return (
+        len(ticks & {"t", "x", "y"}) + any(tick not in "txy" for tick in ticks) <= 1
+        and 2 * sum(any(cells) for _, cells in flags) > sum(any(cells) for _, cells in named)
+        and len(flags) >= 2
+        and len({name for name, _ in flags if not _is_flag(name)}) * 2 >= len(flags)
+        and sum(name not in cells for name, cells in flags) * 2 > len(flags)
+        and (_is_rectangular([header, *body]) or not any(_is_flag(name) for name, _ in flags))
+    )
+
+
+def is_bare_matrix(rows: Sequence[Row]) -> bool:
+    """Whether the rows are 0 and 1 with no names above them."""
+    cells = {cell.lower() for row in rows for cell in row}
+    return len(rows[0]) > 2 and cells <= FLAGS - {*"txyfn"} and _is_rectangular(rows)
+
+
+def is_one_column(lines: Sequence[str], declared: str | None) -> bool:
+    """Whether sampled lines are single cells of a sheet, so that any separator is inside them."""
+    if declared:
+        return not any(declared in line for line in lines)
+    unquoted = [line for line in lines if line != QUOTED_CELL]
+    return len(unquoted) < len(lines) and not re.search(f"[,;\t|{QUOTED_CELL}]", "".join(unquoted))
+
+
+def title_length(filled: Sequence[bool], rows: Sequence[Row]) -> int:
+    """How many rows may be a title: a few above the only empty line, or one heading."""
+    if len(rows) < _FEWEST_ROWS_TO_JUDGE:
+        return 0
+    gaps = [n for n, full in enumerate(filled[: len(rows)]) if not full and n and filled[n - 1]]
+    if len(gaps) == 1 and gaps[0] <= _MOST_TITLE_ROWS:
+        return sum(filled[: gaps[0]])
+    return int(_HEADING.fullmatch("".join(rows[0])) is not None)
+
+
+def is_numbered(header: Row, body: Sequence[Row]) -> bool:
+    """Whether a row only numbers the columns, as `Item 1, Item 2`, perhaps after one other name."""
+    names = [name for name in header if name]
+    parts = [_NUMBERED.fullmatch(name) for name in names]
+    numbered = [(part[1], int(part[2])) for part in parts if part]
+    if len(numbered) < 2 or not all(parts[1:]) or not _is_rectangular([header, *body]):
+        return False
+    stem, first = numbered[0]
+    counting = numbered == [(stem, first + n) for n in range(len(numbered))]
+    cells = itertools.chain.from_iterable(row[not header[0] :] for row in body)  # Less an index.
+    return counting and first <= 1 and set(names).isdisjoint(cells)
+
+
+def _is_rectangular(rows: Sequence[Row]) -> bool:
+    """Whether nearly all rows have as many cells as the first, filled or not."""
+    return len(rows) > 1 and 5 * sum(len(row) == len(rows[0]) for row in rows) >= 4 * len(rows)
+
+
+def may_be_header(header: Row, body: Sequence[Row]) -> bool:
+    """Whether a row names every column in words. It is a header if the words never come again."""
+    filled = Counter(position for row in body for position, cell in enumerate(row) if cell)
+    named = {position for position, name in enumerate(header) if name}
+    return (
+        len(body) > 1
+        and len(filled) > 1
+        and _is_rectangular([header, *body])
+        and all(
+            position in named or 10 * filled[position] < len(body)
+            for position in filled.keys() - {0}
+        )
+        and not all(_NUMBER.fullmatch(header[position]) for position in named)
+    )
+
+
+def has_basket_numbers(rows: Sequence[Row]) -> bool:
+    """Whether a column says which basket a row belongs to, header or no header."""
+    rows = [row for row in rows if sum(map(bool, row)) > 1]
+    if len(rows) < _FEWEST_ROWS_TO_JUDGE:
+        return False
+    firsts = [row[0] for row in rows]
+    if all(cell.isascii() and cell.isdigit() and len(cell) < 19 for cell in firsts):
+        steps = {int(b) - int(a) for a, b in itertools.pairwise(firsts)}
+        if steps == {1}:
+            return True
+    width = len(rows[0])
+    full = [row for row in rows if len(row) == width]
+    columns = [column for column in zip(*full, strict=True) if any(column)]
+    if len(full) < 0.95 * len(rows) or not all(all(column) for column in columns[:2]):
+        return False
+    if len(columns) == 2 and _kinds(columns[0]).isdisjoint(_kinds(columns[1])):
+        return True
+    return any(map(_comes_in_runs, columns[:2]))
+
+
+def _kinds(column: Sequence[str]) -> set[bool]:
+    return {bool(_NUMBER.fullmatch(cell)) for cell in column}
+
+
+def _comes_in_runs(column: Sequence[str]) -> bool:
+    """Whether there are many values, each in one short run of rows."""
+    runs = sum(1 for _ in itertools.groupby(column))
+    fewest = max(3, len(column) / _MOST_ROWS_A_BASKET)
+    return fewest <= runs <= min(1.1 * len(set(column)), 0.9 * len(column))

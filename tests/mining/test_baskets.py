@@ -1,0 +1,192 @@
+import csv
+import gzip
+import io
+import json
+import unicodedata
+import warnings
+
+import polars as pl
+import pytest
+from baskets import make_baskets
+
+import goeswith as gw
+from goeswith._mining.baskets import read_long, read_wide
+
+BASKETS = [["007", "crème, 1 l"], *make_baskets(40), ["007", "crème, 1 l", "milk"]]
+ITEMS = sorted({item for basket in BASKETS for item in basket})
+WIDTH = max(map(len, BASKETS))
+PADDED = [basket + [""] * (WIDTH - len(basket)) for basket in BASKETS]
+LONG = [[1000 + number, item] for number, basket in enumerate(BASKETS) for item in basket]
+
+
+def as_csv(rows, **dialect):
+    file = io.StringIO()
+    csv.writer(file, **dialect).writerows(rows)
+    return file.getvalue()
+
+
+def one_hot(yes, no):
+    return [ITEMS, *([yes if item in basket else no for item in ITEMS] for basket in BASKETS)]
+
+
+def indexed(title, rows):
+    return [[title, *rows[0]], *([number, *row] for number, row in enumerate(rows[1:]))]
+
+
+def as_bytes(write):
+    file = io.BytesIO()
+    write(file)
+    return file.getvalue()
+
+
+def sheet(rows):
+    table = pl.DataFrame([list(map(str, row)) for row in rows], orient="row")
+    return as_bytes(lambda file: table.write_excel(file, include_header=False))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="baskets"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return save
+
+
+def as_sets(baskets):
+    return list(map(set, baskets.to_list() if isinstance(baskets, pl.Series) else baskets))
+
+
+SAVED = {
+    "commas": as_csv(BASKETS),
+    "semicolons": as_csv(BASKETS, delimiter=";"),
+    "tabs": as_csv(BASKETS, delimiter="\t"),
+    "bars": "\n".join(map(" | ".join, BASKETS)),
+    "spaces": as_csv(BASKETS, delimiter=" "),
+    "all quoted": as_csv(BASKETS, quoting=csv.QUOTE_ALL),
+    "blank lines": as_csv(BASKETS, lineterminator="\n \n,\n"),
+    "comments": "# From the till\n" + as_csv(BASKETS),
+    "decomposed": unicodedata.normalize("NFD", as_csv(BASKETS[:1])) + as_csv(BASKETS[1:]),
+    "gzip": gzip.compress(as_csv(BASKETS).encode("utf-16")),
+    "padded": as_csv(PADDED),
+    "numbered": as_csv([[f"Item {n + 1}" for n in range(WIDTH)], *PADDED]),
+    "from pandas": as_csv(indexed("", [range(WIDTH), *PADDED])),
+    "one column": as_csv([as_csv([basket]).strip()] for basket in BASKETS),
+    "one-hot": as_csv(one_hot(1, 0)),
+    "one-hot words": as_csv(indexed("", one_hot(True, False)), delimiter=";"),
+    "one-hot crosses": "Sales\n\n" + as_csv(indexed("order", one_hot("x", ""))),
+    "one-hot excel": sheet(one_hot(1, 0)),
+    "one-hot parquet": as_bytes(
+        pl.DataFrame(one_hot(True, False)[1:], ITEMS, orient="row").write_parquet
+    ),
+    "excel": sheet(PADDED),
+    "excel, one column": sheet([[";".join(basket)] for basket in BASKETS]),
+    "json": json.dumps(BASKETS),
+    "json lines": "\n".join(json.dumps({"id": 1, "items": basket}) for basket in BASKETS),
+    "parquet": as_bytes(pl.DataFrame({"items": BASKETS}).write_parquet),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("way", SAVED)
+def test_baskets_are_the_same_however_they_are_saved(saved, way):
+    assert as_sets(gw.read_baskets(saved(SAVED[way]))) == as_sets(BASKETS)
+
+
+@pytest.mark.parametrize("title", ["Sales in May\n\n", "Shop,Mill Road\nMonth,May\n\n", "Items\n"])
+def test_a_title_is_left_out_with_a_warning(saved, title):
+    with pytest.warns(gw.DataWarning, match="taken for a title"):
+        assert as_sets(gw.read_baskets(saved(title + as_csv(BASKETS)))) == as_sets(BASKETS)
+
+
+@pytest.mark.parametrize(
+    "text", ["a,b\nc,d\n", "a,b\nx,y\nx,y\na,x\n", "1 2 3\n1 2\n2 3\n", "a\n", "0 1\n1\n0\n"]
+)
+def test_tiny_files_are_baskets(saved, text):
+    expected = [line.replace(",", " ").split() for line in text.splitlines()]
+    assert gw.read_baskets(saved(text)).to_list() == expected
+
+
+TABLES = {
+    "long": [["order", "product"], *LONG],
+    "long, no header": LONG,
+    "long, shuffled": sorted(LONG, key=lambda row: row[1]),
+    "long, all numbers": [[order, ITEMS.index(item)] for order, item in LONG],
+    "long, text names": [[f"T{order}", item, 1] for order, item in LONG],
+    "long, under a title": [["Sales"], [], ["product", "price", "order"]]
+    + [[item, 2.5, order] for order, item in LONG],
+    "numbered baskets": [[number, *basket] for number, basket in enumerate(BASKETS)],
+    "counted baskets": [["Item(s)", *(f"Item {n + 1}" for n in range(WIDTH))]]
+    + [[len(basket), *row] for basket, row in zip(BASKETS, PADDED, strict=True)],
+    "quantities": one_hot(2, 0),
+    "no names": one_hot(1, 0)[1:],
+}
+
+
+@pytest.mark.parametrize("layout", TABLES)
+def test_a_table_is_never_mined_as_baskets_unasked(saved, layout):
+    path = saved(as_csv(TABLES[layout]))
+    with pytest.raises(gw.InputError, match="--by BASKET --item ITEM"):
+        gw.read_baskets(path)
+    with pytest.warns(gw.DataWarning, match="looks like a table"):
+        assert len(gw.read_baskets(path, separator=",")) >= len(BASKETS)
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns"),
+    [
+        (TABLES["numbered baskets"], {"by": "1"}),
+        (indexed("id", [[f"item{n}" for n in range(WIDTH)], *PADDED]), {"by": "ID"}),
+        (indexed("id", one_hot("yes", "no")), {"by": "id"}),
+        ([["day", "items"], *(["May", "|".join(b)] for b in BASKETS)], {"item": "items"}),
+        ([["day", "items"], *(["May", repr(b)] for b in BASKETS)], {"item": "items"}),
+    ],
+)
+def test_one_basket_a_row_beside_other_columns(saved, rows, columns):
+    assert as_sets(read_wide(saved(as_csv(rows)), **columns)) == as_sets(BASKETS)
+
+
+@pytest.mark.parametrize(
+    ("layout", "by", "item"),
+    [("long, under a title", "Order", "product"), ("long, no header", "1", "2")],
+)
+def test_a_long_table_keeps_its_cells_as_text(saved, layout, by, item):
+    table = read_long(saved(as_csv(TABLES[layout])), by=[by], item=item)
+    assert table.rows() == [(str(order), item) for order, item in LONG]
+
+
+@pytest.mark.parametrize("columns", [{"by": "order"}, {"item": "product"}])
+def test_half_the_flags_of_a_long_table_are_not_enough(saved, columns):
+    with pytest.raises(gw.InputError, match="with --item"):
+        read_wide(saved(as_csv(TABLES["long"])), **columns)
+
+
+def test_two_possible_separators_need_the_flag(saved):
+    path = saved("/a /b\n" * 20 + "/c,d /a\n")
+    with pytest.raises(gw.InputError, match="--separator"):
+        gw.read_baskets(path)
+    assert gw.read_baskets(path, separator="space")[-1].to_list() == ["/c,d", "/a"]
+
+
+def test_several_files_are_joined_in_order(saved):
+    files = [saved("a;b\nb\n", "one"), saved("[[1, 2]]", "two")]
+    assert gw.read_baskets(files).to_list() == [["a", "b"], ["b"], ["1", "2"]]
+
+
+def test_items_that_differ_in_case_are_pointed_out(saved):
+    with pytest.warns(gw.DataWarning, match="'Milk' and 'milk'"):
+        gw.read_baskets(saved("milk,tea\nMilk,tea\n"))
+
+
+def test_a_basket_of_over_a_million_items_is_refused(saved):
+    with pytest.raises(gw.LimitError, match="line 2: more than 1,000,000 items"):
+        gw.read_baskets(saved("a,b\n" + "a," * 1_000_001))
+
+
+@pytest.mark.parametrize("name", ["chess", "mushroom", "connect", "retail", "bms1", "msweb"])
+def test_public_basket_files(shared_data, name):
+    path = shared_data / "itemsets" / f"{name}.dat.gz"
+    expected = [line.split() for line in gzip.decompress(path.read_bytes()).decode().splitlines()]
+    with warnings.catch_warnings(action="error"):
+        baskets = gw.read_baskets(path)
+    assert (len(baskets), baskets[:500].to_list()) == (len(expected), expected[:500])
