@@ -16,16 +16,19 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
+from numba.core.types import unliteral
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 log = logging.getLogger(__name__)
 
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code for later runs."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     try:
         compiled._cache = _FolderCache(function)
     except RuntimeError:
@@ -40,8 +43,20 @@ def subkernel(function: Function) -> Function:
 
     In return it skips reference counting, which costs more than the work in a short loop.
     """
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    return _subkernel(function, forceinline=False)
+
+
+def inlined(function: Function) -> Function:
+    """A subkernel that is pasted into its callers, so that passing it many arrays is free."""
+    return _subkernel(function, forceinline=True)
+
+
+def _subkernel(function: Function, **options: bool) -> Function:
+    compiled = numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS, **options)(function)
+    resolve = compiled.get_call_template
+    # Or Numba compiles it once more for each constant that an argument starts out as.
+    compiled.get_call_template = lambda types, named: resolve([*map(unliteral, types)], named)
+    return cast(Function, compiled)
 
 
 class _FolderCache(FunctionCache):

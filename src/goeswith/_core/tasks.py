@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -34,12 +34,22 @@ def run_tasks(
     threads: int | None = None,
     executor: Any = None,
     interrupt: Callable[[], None] | None = None,
+    waiting: Callable[[], None] | None = None,
 ) -> Iterator[Result]:
     """Yield `task(part)` for each part, in order.
 
     Parts are drawn only a little ahead of the results, so memory stays bounded. On an error or
     Ctrl-C, waiting tasks are cancelled and `interrupt` is called to end the running ones.
+    `waiting` is called a few times a second for as long as a result is due.
     """
+
+    def outcome(future: Future[Result]) -> Result:
+        # In short waits, since on Windows a long one does not see Ctrl-C.
+        while not future.done() and wait([future], timeout=0.2).not_done:
+            if waiting:
+                waiting()
+        return future.result()
+
     with contextlib.ExitStack() as stack:
         if executor is None:
             workers = thread_count(threads)
@@ -53,9 +63,11 @@ def run_tasks(
             for part in parts:
                 pending.append(pool.submit(task, part))
                 if len(pending) >= in_flight:
-                    yield pending.popleft().result()
+                    yield outcome(pending[0])
+                    pending.popleft()
             while pending:
-                yield pending.popleft().result()
+                yield outcome(pending[0])
+                pending.popleft()
         except BaseException:
             for future in pending:
                 future.cancel()

@@ -1,0 +1,161 @@
+"""What a search found: a log of records, far smaller than the sets that it expands to."""
+
+import itertools
+import threading
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goeswith._core.tasks import run_tasks
+from goeswith._mining.kernels.expand import expand, measure
+from goeswith._mining.kernels.state import RECORD
+from goeswith._mining.query import Query, TooManyError, max_items
+from goeswith._mining.sets import Sets, running_total
+
+# Past any limit, yet a page of such records cannot overflow.
+_COUNTLESS = 2**32
+# With fewer items than this, starting threads costs more than they save.
+_WORTH_THREADS = 200_000
+
+
+@dataclass(frozen=True)
+class Page:
+    """Records and their steps, with how many sets and items each record gives."""
+
+    records: NDArray[np.void]
+    steps: NDArray[np.uint32]
+    sets: NDArray[np.int64]
+    items: NDArray[np.int64]
+
+    @classmethod
+    def measured(
+        cls, records: NDArray[np.void], steps: NDArray[np.uint32], query: Query, most: Any = None
+    ) -> "Page":
+        """Take of each record its first `most` sets of the right size, or all."""
+        sets, items = np.empty((2, len(records)), np.int64)
+        sets[:] = min(query.top or _COUNTLESS, _COUNTLESS) if most is None else most
+        measure(records, query.min_size, query.max_size, sets, items)
+        return cls(records, steps, sets, items)
+
+    @classmethod
+    def listing(cls, sets: Sets, counts: NDArray[np.int64]) -> "Page":
+        records, sizes = np.zeros(len(sets), RECORD), sets.sizes
+        records["count"], records["length"] = counts, sizes
+        return cls(records, 2 * sets.items.astype(np.uint32), np.ones(len(sets), np.int64), sizes)
+
+
+@dataclass(frozen=True)
+class Found:
+    """Pages in any order of tasks, but each task's own in the order written."""
+
+    pages: list[Page]
+    min_size: int = 1
+
+    @classmethod
+    def listing(cls, sets: Sets, counts: NDArray[np.int64]) -> "Found":
+        """Exactly these sets, in this order."""
+        return cls([Page.listing(sets, counts)] if len(sets) else [])
+
+    def __len__(self) -> int:
+        return sum(int(page.sets.sum()) for page in self.pages)
+
+    def expand(self, values: NDArray[Any], threads: int | None) -> tuple[Sets, NDArray[np.int64]]:
+        """Every set in task order, with item i written as `values[i]`, and its count."""
+        starts, (n_sets, n_items) = self._run_starts()
+        offsets, counts = np.empty(n_sets + 1, np.int64), np.empty(n_sets, np.int64)
+        items = np.empty(n_items, values.dtype)
+        offsets[0] = 0
+
+        def write(number: int) -> None:
+            page = self.pages[number]
+            scratch = np.empty((4, len(values) + 2), np.int64)
+            source = (page.records, page.steps, page.sets, starts[number], self.min_size)
+            expand(*source, values, scratch, offsets, items, counts)
+
+        threads = threads if n_items > _WORTH_THREADS else 1
+        list(run_tasks(write, range(len(self.pages)), threads=threads))
+        return Sets(offsets, items), counts
+
+    def _run_starts(self) -> tuple[list[NDArray[np.int64]], NDArray[np.int64]]:
+        """For each page, the first set and item of each task's run in it; and the totals."""
+        tasks, sizes = [np.zeros(0, np.uint32)], [np.zeros((0, 2), np.int64)]
+        for page in self.pages:
+            task = page.records["task"]
+            firsts = np.concatenate([[0], np.flatnonzero(task[1:] != task[:-1]) + 1])
+            tasks.append(task[firsts])
+            sizes.append(np.stack([np.add.reduceat(n, firsts) for n in (page.sets, page.items)], 1))
+        size = np.concatenate(sizes)
+        starts = _totals_before(np.concatenate(tasks), size)
+        bounds = itertools.accumulate(map(len, tasks))
+        return [starts[a:b] for a, b in itertools.pairwise(bounds)], size.sum(0)
+
+
+def _totals_before(tasks: NDArray[np.uint32], sizes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """For each of `sizes`, the sum of those that come before it once they are in task order."""
+    order = np.argsort(tasks, kind="stable")
+    before = np.empty_like(sizes)
+    before[order] = sizes[order].cumsum(0) - sizes[order]
+    return before
+
+
+class Collector:
+    """Gathers pages from any thread, watches the limits, and for `top` raises the threshold."""
+
+    def __init__(self, query: Query) -> None:
+        self.query = query
+        self.pages: list[Page] = []
+        self._cut = query.min_count  # The count of the last of the top sets so far.
+        self._best = np.zeros((2, 0), np.int64)  # Counts down to the cut, and sets with each.
+        self._sets = self._items = 0.0
+        self._lock = threading.Lock()
+
+    @property
+    def min_count(self) -> int:
+        """The threshold to go on with. Which sets are maximal depends on it, so there it stays."""
+        return self.query.min_count if self.query.kind == "maximal" else self._cut
+
+    def add(self, page: Page) -> None:
+        with self._lock:
+            self.pages.append(page)
+            self._sets += page.sets.sum(dtype=float)
+            self._items += page.items.sum(dtype=float)
+            if self.query.top:
+                self._raise_cut(page, self.query.top)
+            if self.query.top is None or self.query.top > self.query.max_results:
+                self._check(self._sets, self._items)
+
+    def _check(self, sets: float, items: float) -> None:
+        if sets > self.query.max_results or items > max_items(self.query.max_results):
+            raise TooManyError
+
+    def _raise_cut(self, page: Page, top: int) -> None:
+        best = np.concatenate([self._best, [page.records["count"], page.sets]], 1)
+        best = best[:, np.argsort(-best[0], kind="stable")]
+        best = self._best = best[:, : running_total(best[1]).searchsorted(top)]
+        if best[1].sum() >= top:
+            self._cut = max(self._cut, int(best[0, -1]))
+        # A page is only of use while one of its records is among the best.
+        self.pages = [p for p in self.pages if p.records["count"].max() >= self._cut]
+
+    def finish(self) -> Found:
+        pages = self._trimmed(self.query.top) if self.query.top and self.pages else self.pages
+        return Found(pages, self.query.min_size)
+
+    def _trimmed(self, top: int) -> list[Page]:
+        """The pages with only the top sets left, ties cut in task order."""
+        tasks, counts = (
+            np.concatenate([page.records[field] for page in self.pages])
+            for field in ("task", "count")
+        )
+        sets = np.concatenate([page.sets for page in self.pages])
+        above, tied = sets * (counts > self._cut), sets * (counts == self._cut)
+        most = above + np.clip(top - above.sum() - _totals_before(tasks, tied), 0, tied)
+        bounds = np.cumsum([len(page.records) for page in self.pages])
+        pages = [
+            Page.measured(page.records, page.steps, replace(self.query, top=None), part)
+            for page, part in zip(self.pages, np.split(most, bounds[:-1]), strict=True)
+        ]
+        self._check(most.sum(), sum(page.items.sum(dtype=float) for page in pages))
+        return pages

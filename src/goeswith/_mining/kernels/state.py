@@ -1,0 +1,106 @@
+"""The memory of the depth-first search. Kernels allocate nothing: they say what they lack.
+
+A *node* is an itemset, reached by adding one item at a time. Its *entries* are the items that are
+still frequent among its rows: first the *candidates*, most frequent first, then the items that
+were *passed* over on the way, which only closed and maximal searches keep. Branching on candidate
+c makes a child whose candidates come from before c, and to which everything after c is passed.
+An item in all of a node's rows is a *perfect* extension, and is never branched on.
+
+Indexes are unsigned wherever they are loaded from memory, which spares Numba's test for negative
+ones.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+ALL, CLOSED, MAXIMAL = range(3)
+
+# Why the search returned.
+DONE, NEEDS_PAGE, NEEDS_ENTRIES, NEEDS_CELLS, NEEDS_WORDS = range(5)
+
+# Positions in `Job.control`.
+MIN_COUNT, NEXT_TASK = range(2)
+
+# A row among `cells` is its weight, its length, then its entries' positions in ascending order.
+WEIGHT, LENGTH, HEADER = range(3)
+
+ENTRY = np.dtype(
+    [
+        ("item", np.uint32),
+        ("count", np.uint32),
+        ("place", np.uint32),  # Start of its bitset, or of the list of rows that hold it.
+        ("rows", np.uint32),  # Length of that list.
+    ]
+)
+
+FRAME = np.dtype(
+    [
+        ("first", np.uint32),  # Its entries are entries[first : first + size].
+        ("size", np.uint32),
+        ("next", np.uint32),  # Branches next to stop - 1 are still to be taken.
+        ("stop", np.uint32),
+        ("leap", np.uint32),  # This branch takes all earlier candidates with it.
+        ("length", np.uint32),  # Its items are path[:length].
+        ("optional", np.uint32),  # How many of those a listed set may leave out.
+        ("width", np.uint32),  # Words in a bitset, or 0 if the node is stored as rows.
+        ("bits", np.uint32),  # Start of the bitset of its own rows.
+        ("free", np.uint32),  # First cell that it and its ancestors do not use.
+    ]
+)
+
+CURSOR = np.dtype(
+    [
+        ("depth", np.uint32),
+        ("task", np.uint32),
+        ("shared", np.uint32),  # How much of the path is as the last record left it.
+        ("records", np.uint32),  # How much of the page is used.
+        ("steps", np.uint32),
+    ]
+)
+
+# One node of the result. Its path is the first `shared` steps of the path before it, and then the
+# page's next `length - shared` steps. A step is 2 * item, plus 1 if the item is optional.
+RECORD = np.dtype(
+    [
+        ("task", np.uint32),
+        ("count", np.uint32),
+        ("shared", np.uint32),
+        ("length", np.uint32),
+        ("optional", np.uint32),
+    ]
+)
+
+
+class Job(NamedTuple):
+    """What all threads share."""
+
+    root: NDArray[np.uint32]  # The cells of the top node.
+    control: NDArray[np.int64]  # Raising MIN_COUNT prunes, or stops, a running search.
+    tasks: int
+    first_branch: int  # Task t is part t % parts of top-level branch first_branch + t // parts.
+    parts: int
+    kind: int
+    min_size: int
+    max_size: int
+
+
+class Workspace(NamedTuple):
+    """What one thread owns. A search resumes from exactly this."""
+
+    cursor: NDArray[np.void]
+    frames: NDArray[np.void]
+    entries: NDArray[np.void]
+    path: NDArray[np.uint32]
+    cells: NDArray[np.uint32]
+    words: NDArray[np.uint64]
+    records: NDArray[np.void]
+    steps: NDArray[np.uint32]
+    # Scratch with a slot for each item. `tally` and `marks` are all zero between uses.
+    tally: NDArray[np.uint32]
+    marks: NDArray[np.uint64]
+    touched: NDArray[np.uint32]
+    renumber: NDArray[np.uint32]
+    chosen: NDArray[np.int64]
+    passed: NDArray[np.int64]

@@ -1,0 +1,62 @@
+"""Many itemsets in flat arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Sets:
+    """Set s is `items[offsets[s]:offsets[s + 1]]`: item numbers, ascending, unless said otherwise."""
+
+    offsets: NDArray[np.int64]
+    items: NDArray[Any]
+
+    @classmethod
+    def of_sizes(cls, sizes: NDArray[np.integer], items: NDArray[Any]) -> Self:
+        return cls(running_total(sizes), items)
+
+    @classmethod
+    def of_matrix(cls, matrix: NDArray[Any]) -> Self:
+        rows, size = matrix.shape
+        return cls(np.arange(rows + 1, dtype=np.int64) * size, matrix.ravel())
+
+    @classmethod
+    def joined(cls, parts: Sequence["Sets"]) -> Self:
+        sizes = np.concatenate([part.sizes for part in parts])
+        return cls.of_sizes(sizes, np.concatenate([part.items for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    def take(self, rows: NDArray[np.integer]) -> "Sets":
+        starts = self.offsets[rows]
+        sizes = self.offsets[rows + 1] - starts
+        offsets = running_total(sizes)
+        cells = np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
+        return Sets(offsets, self.items[cells])
+
+    def holding(self, items: Sequence[int] | NDArray[np.integer]) -> NDArray[np.bool_]:
+        """Which sets have every one of `items`."""
+        chosen = np.ones(len(self), bool)
+        for item in items:
+            has_it = np.zeros(len(self), bool)
+            has_it[self.offsets.searchsorted(np.flatnonzero(self.items == item), "right") - 1] = (
+                True
+            )
+            chosen &= has_it
+        return chosen
+
+
+def running_total(sizes: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Where each of back-to-back runs of these sizes starts, and where the last ends."""
+    totals = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=totals[1:])
+    return totals
