@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.core.types import unliteral
@@ -24,6 +25,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 log = logging.getLogger(__name__)
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+# Casts for kernels. An unsigned index spares the test for a negative one, but a sum of the two
+# sorts is a float.
+signed = cast(Callable[[Any], int], np.int64)
+unsigned = cast(Callable[[Any], int], np.uint64)
 
 
 def kernel(function: Function) -> Function:
@@ -68,7 +74,7 @@ class _FolderCache(FunctionCache):
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         key = super()._index_key(signature, codegen)
-        return (*key, _digest(self._folder), numba.core.config.BOUNDSCHECK)
+        return (*key, _digest(self._folder), vars(numba.core.config)["BOUNDSCHECK"])
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         found = super().load_overload(signature, target_context)

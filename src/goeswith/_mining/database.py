@@ -3,18 +3,20 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from goeswith._core.errors import LimitError
-from goeswith._mining.counting import SetCounter
 from goeswith._mining.inputs import to_transactions
 from goeswith._mining.sets import Sets
 from goeswith._mining.transactions import Transactions
 from goeswith._mining.vocabulary import Census, Vocabulary, count_codes, rows_of
+
+if TYPE_CHECKING:
+    from goeswith._mining.counting import SetCounter
 
 # Kernels count in 32 bits, one of which is a sign while they sort.
 MAX_BASKETS = 2**31 - 1
@@ -48,10 +50,12 @@ class DatabaseCounter:
         return counts
 
     @functools.cached_property
-    def _only_counter(self) -> SetCounter:
+    def _only_counter(self) -> "SetCounter":
         return self._new(self._parts[0])
 
-    def _new(self, part: Transactions) -> SetCounter:
+    def _new(self, part: Transactions) -> "SetCounter":
+        from goeswith._mining.counting import SetCounter
+
         return SetCounter(part, self._vocabulary.item_of_code, len(self._vocabulary.labels))
 
 

@@ -47,7 +47,7 @@ class Engine:
 
 
 def _add_required_alone(vocabulary: Vocabulary, collector: Collector) -> None:
-    """The search adds at least one item to the required ones, but they may be a result as they are."""
+    """The search always adds to the required items, but they may be a result as they are."""
     query, required = collector.query, vocabulary.required
     if not query.min_size <= len(required) <= query.max_size:
         return

@@ -54,7 +54,7 @@ def _best_simpler(rules: Rules) -> Numbers:
         layer = np.vstack([_as_matrix(rules, antecedents, rows), simpler]) if len(rows) else simpler
         if layer.size * size > _MAX_LAYER:
             raise LimitError(
-                f"Antecedents of {longest} items have too many parts to compare. Mine with max_size."
+                f"Antecedents of {longest} items have too many parts to compare. Set max_size."
             )
         shorter = np.vstack([np.delete(layer, width + column, 1) for column in range(size)])
         firsts, copies = distinct(Sets.of_matrix(shorter))

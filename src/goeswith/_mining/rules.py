@@ -18,7 +18,7 @@ BATCH = 1 << 16
 
 @dataclass(frozen=True)
 class Rules:
-    """Rule r has `consequents[r]` on its right, and the rest of listed set `owners[r]` on its left."""
+    """Rule r has `consequents[r]` on its right, and the rest of set `owners[r]` on its left."""
 
     supports: Supports
     owners: NDArray[np.int64]
@@ -36,12 +36,14 @@ class Rules:
     def joined(cls, supports: Supports, parts: Sequence["Rules"]) -> "Rules":
         if len(parts) < 2:
             return parts[0] if parts else cls.none(supports)
-        sides = (np.concatenate([part.cells[side] for part in parts]) for side in range(3))
+        joint, left, right = (
+            np.concatenate([part.cells[side] for part in parts]) for side in range(3)
+        )
         return cls(
             supports,
             np.concatenate([part.owners for part in parts]),
             Sets.joined([part.consequents for part in parts]),
-            Cells(*sides, supports.total),  # type: ignore[call-arg]
+            Cells(joint, left, right, supports.total),
         )
 
     def __len__(self) -> int:

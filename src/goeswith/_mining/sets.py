@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Sets:
-    """Set s is `items[offsets[s]:offsets[s + 1]]`: item numbers, ascending, unless said otherwise."""
+    """Set s is `items[offsets[s]:offsets[s + 1]]`: as a rule, item numbers in order."""
 
     offsets: NDArray[np.int64]
     items: NDArray[Any]

@@ -8,7 +8,7 @@ and then by a stack with the bitset of each open node.
 import numpy as np
 from numpy.typing import NDArray
 
-from goeswith._core.kernel import inlined, lowest_bit, popcount, subkernel
+from goeswith._core.kernel import inlined, lowest_bit, popcount, subkernel, unsigned
 from goeswith._mining.kernels.keys import by_count
 from goeswith._mining.kernels.rows import DROPPED, Cells
 from goeswith._mining.kernels.state import CLOSED, HEADER, LENGTH, MAXIMAL, WEIGHT, Workspace
@@ -16,8 +16,8 @@ from goeswith._mining.kernels.state import CLOSED, HEADER, LENGTH, MAXIMAL, WEIG
 Words = NDArray[np.uint64]
 
 PLANES = 32
-_ONE = np.uint64(1)
-_EVERY_ROW = np.uint64(2**64 - 1)
+_ONE = unsigned(1)
+_EVERY_ROW = unsigned(2**64 - 1)
 
 # Up to this width, counting a passed item costs no more than testing whether it is in every row.
 _NARROW = 4
@@ -33,7 +33,7 @@ def plan_planes(source: Cells, holders: Cells, plane_rows: Cells) -> tuple[int, 
         plane_rows[plane] = 0
     remaining = 0
     for row in holders:
-        weight = np.uint64(source[row + WEIGHT])
+        weight = unsigned(source[row + WEIGHT])
         remaining += source[row + WEIGHT]
         while weight:
             plane_rows[lowest_bit(weight)] += 1
@@ -74,9 +74,9 @@ def fill_bitsets(
         entries[index]["place"] = (index + 1) * width
     bitsets = words[width : (len(entries) + 2) * width]
     for word in range(len(bitsets)):
-        bitsets[word] = _EVERY_ROW if word >= len(entries) * width else np.uint64(0)
+        bitsets[word] = _EVERY_ROW if word >= len(entries) * width else unsigned(0)
     for row in holders:
-        digits = np.uint64(source[row + WEIGHT])
+        digits = unsigned(source[row + WEIGHT])
         while digits:
             plane = min(lowest_bit(digits), top)
             digits -= _ONE << plane
@@ -86,7 +86,7 @@ def fill_bitsets(
                 if position >= seen_below:
                     break
                 if renumber[position] != DROPPED:
-                    bitsets[np.uint64(renumber[position] * width + word)] |= bit
+                    bitsets[unsigned(renumber[position] * width + word)] |= bit
 
 
 @inlined
@@ -95,20 +95,20 @@ def count_common(words: Words, left: int, right: int, width: int) -> int:
     if width == 1:
         return popcount(words[left] & words[right]) << words[0]
     count = 0
-    for word in range(np.uint64(width)):
+    for word in range(unsigned(width)):
         count += popcount(words[left + word] & words[right + word]) << words[word]
     return count
 
 
 @inlined
 def intersect(words: Words, left: int, right: int, target: int, width: int) -> None:
-    for word in range(np.uint64(width)):
+    for word in range(unsigned(width)):
         words[target + word] = words[left + word] & words[right + word]
 
 
 @inlined
 def _covers(words: Words, outer: int, inner: int, width: int) -> bool:
-    for word in range(np.uint64(width)):  # noqa: SIM110 (kernels have no generators)
+    for word in range(unsigned(width)):  # noqa: SIM110 (kernels have no generators)
         if words[inner + word] & ~words[outer + word]:
             return False
     return True
@@ -166,7 +166,7 @@ def longest_frequent_prefix(
     words: Words, candidates: NDArray[np.void], bits: int, width: int, min_count: int
 ) -> int:
     """The last of the leading candidates that are frequent all together in the rows at `bits`."""
-    joint, left = np.uint32(bits + width), np.uint32(bits)
+    joint, left = unsigned(bits + width), unsigned(bits)
     last = 0
     while last + 1 < len(candidates):
         intersect(words, left, candidates[last]["place"], joint, width)

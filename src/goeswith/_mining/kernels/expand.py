@@ -1,11 +1,11 @@
-"""From records to sets. A record stands for its fixed items with any choice of its optional ones."""
+"""From records to sets. A record stands for its fixed items with any of its optional ones."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from goeswith._core.kernel import inlined, kernel
+from goeswith._core.kernel import inlined, kernel, signed, unsigned
 from goeswith._mining.kernels.keys import LOW, sort_keys
 
 
@@ -22,13 +22,13 @@ def measure(
     `sets` comes in as the most to take of each, which also keeps 2 ** optional from overflowing.
     """
     for index in range(len(records)):
-        optional = np.int64(records[index]["optional"])
+        optional = signed(records[index]["optional"])
         fixed = records[index]["length"] - optional
         found = listed = 0
         ways = 1.0
         for extra in range(min(optional, max_size - fixed) + 1):
             if fixed + extra >= min_size:
-                taken = np.int64(min(ways + 0.5, sets[index] - found))
+                taken = signed(min(ways + 0.5, sets[index] - found))
                 found += taken
                 listed += taken * (fixed + extra)
             ways = (
@@ -68,19 +68,19 @@ def expand(
     """
     path, fixed, optional, picks = scratch[0], scratch[1], scratch[2], scratch[3]
     length = step = run = row = 0
-    end = np.uint64(0)
+    end = unsigned(0)
     for index in range(len(records)):
         record = records[index]
         if index == 0 or record["task"] != records[index - 1]["task"]:
-            row, end = starts[run, 0], np.uint64(starts[run, 1])
+            row, end = starts[run, 0], unsigned(starts[run, 1])
             run += 1
         step = _follow(path, length, record, steps, step)
-        length = np.int64(record["length"])
+        length = signed(record["length"])
         last = row + sets[index]
         if record["optional"] == 0 and row < last:
             for position in range(length):
-                items[end] = values[np.uint64(path[position] >> 33)]
-                end += np.uint64(1)
+                items[end] = values[unsigned(path[position] >> 33)]
+                end += unsigned(1)
             offsets[row + 1], counts[row] = end, record["count"]
             row += 1
         if row == last:
@@ -101,20 +101,20 @@ def _follow(
     path: NDArray[np.int64], length: int, record: np.void, steps: NDArray[np.uint32], step: int
 ) -> int:
     """Move `path`, kept sorted as (step, its position), on to `record`. Returns the next step."""
-    kept = np.uint64(0)
+    kept = unsigned(0)
     for index in range(length):
         key = path[kept] = path[index]
-        kept += np.uint64((key & LOW) < record["shared"])
-    fresh = record["length"] - np.int64(record["shared"])
-    for position in range(np.int64(record["shared"]), np.int64(record["length"])):
-        key, hole = (np.int64(steps[step]) << 32) | position, position
+        kept += unsigned((key & LOW) < record["shared"])
+    fresh = record["length"] - signed(record["shared"])
+    for position in range(signed(record["shared"]), signed(record["length"])):
+        key, hole = (signed(steps[step]) << 32) | position, position
         while fresh <= 16 and hole and path[hole - 1] > key:
             path[hole] = path[hole - 1]
             hole -= 1
         path[hole] = key
         step += 1
     if fresh > 16:
-        sort_keys(path, np.int64(record["length"]))
+        sort_keys(path, signed(record["length"]))
     return step
 
 
@@ -141,19 +141,19 @@ def _merge(
     extra: int,
     values: NDArray[Any],
     items: NDArray[Any],
-    end: np.uint64,
-) -> np.uint64:
+    end: int,
+) -> int:
     """Write the fixed items and the picked optional ones, in order, from items[end] on."""
-    written = np.uint64(0)
+    written = unsigned(0)
     for pick in range(extra + 1):
-        key = optional[np.uint64(picks[pick])] if pick < extra else n_fixed
-        while written < np.uint64(key & LOW):
-            items[end] = values[np.uint64(fixed[written])]
-            end += np.uint64(1)
-            written += np.uint64(1)
+        key = optional[unsigned(picks[pick])] if pick < extra else n_fixed
+        while written < unsigned(key & LOW):
+            items[end] = values[unsigned(fixed[written])]
+            end += unsigned(1)
+            written += unsigned(1)
         if pick < extra:
-            items[end] = values[np.uint64(key >> 32)]
-            end += np.uint64(1)
+            items[end] = values[unsigned(key >> 32)]
+            end += unsigned(1)
     return end
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from goeswith._core.kernel import inlined, subkernel
+from goeswith._core.kernel import inlined, signed, subkernel
 
 LOW = 0xFFFFFFFF
 
@@ -11,7 +11,7 @@ LOW = 0xFFFFFFFF
 @inlined
 def by_count(count: int, position: int) -> int:
     """A key that sorts the most frequent first, and equals by position."""
-    return (-np.int64(count) << 32) | position
+    return (-signed(count) << 32) | position
 
 
 @inlined

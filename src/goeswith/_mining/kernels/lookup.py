@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goeswith._core.kernel import inlined, kernel
+from goeswith._core.kernel import inlined, kernel, signed, unsigned
 
 Items = NDArray[np.uint32]
 Positions = NDArray[np.int64]
 
 ABSENT = -1
-_MIX = np.uint64(0x9E3779B97F4A7C15)
-_LOW = np.uint64(0xFFFFFFFF)
-_HALF = np.uint64(32)
+_MIX = unsigned(0x9E3779B97F4A7C15)
+_LOW = unsigned(0xFFFFFFFF)
+_HALF = unsigned(32)
 
 
 @kernel
@@ -33,24 +33,24 @@ def look_up(
     mask = len(table) - 1
     # Digests first: the loop that waits for memory is then short enough to overlap its waits.
     for row in range(len(found)):
-        digest = np.uint64(0)
+        digest = unsigned(0)
         for item in items[offsets[row] : offsets[row + 1]]:
-            digest = ((digest >> _HALF | digest << _HALF) + item + np.uint64(1)) * _MIX
+            digest = ((digest >> _HALF | digest << _HALF) + item + unsigned(1)) * _MIX
         digest = (digest ^ digest >> _HALF) * _MIX
         found[row] = digest ^ digest >> _HALF
     for row in range(len(found)):
-        slot, tag = found[row] & mask, np.uint64(found[row]) & ~_LOW
+        slot, tag = found[row] & mask, unsigned(found[row]) & ~_LOW
         wanted = items[offsets[row] : offsets[row + 1]]
         found[row] = ABSENT
         while table[slot]:
             if table[slot] & ~_LOW == tag:
-                known = np.int64(table[slot] & _LOW) - 1
+                known = signed(table[slot] & _LOW) - 1
                 if _equal(known_items[known_offsets[known] : known_offsets[known + 1]], wanted):
                     found[row] = known
                     break
             slot = (slot + 1) & mask
         if enter and found[row] == ABSENT:
-            table[slot], found[row] = tag | np.uint64(row + 1), row
+            table[slot], found[row] = tag | unsigned(row + 1), row
 
 
 @inlined
@@ -78,14 +78,14 @@ def subtract(
 
     `rest` needs one spare cell at its end.
     """
-    end = np.uint64(0)
+    end = unsigned(0)
     rest_offsets[0] = 0
     for index in range(len(rows)):
-        upcoming, stop = np.uint64(removed_offsets[index]), np.uint64(removed_offsets[index + 1])
-        last = stop - np.uint64(1)
+        upcoming, stop = unsigned(removed_offsets[index]), unsigned(removed_offsets[index + 1])
+        last = stop - unsigned(1)
         for item in items[offsets[rows[index]] : offsets[rows[index] + 1]]:
             is_removed = item == removed[min(upcoming, last)]
             rest[end] = values[item]
-            end += np.uint64(not is_removed)
-            upcoming += np.uint64(is_removed)
+            end += unsigned(not is_removed)
+            upcoming += unsigned(is_removed)
         rest_offsets[index + 1] = end

@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from goeswith._core.kernel import inlined, kernel, lowest_bit, subkernel
+from goeswith._core.kernel import inlined, kernel, lowest_bit, signed, subkernel, unsigned
 from goeswith._mining.kernels.keys import by_count
 from goeswith._mining.kernels.state import HEADER, LENGTH, WEIGHT, Workspace
 
 Cells = NDArray[np.uint32]
 
 DROPPED = 0xFFFFFFFF
-_ONE = np.uint64(1)
-_MIX = np.uint64(0x9E3779B97F4A7C15)
+_ONE = unsigned(1)
+_MIX = unsigned(0x9E3779B97F4A7C15)
 
 
 @kernel
@@ -36,7 +36,7 @@ def _mark(marks: NDArray[np.uint64], summary: int, position: int) -> None:
 @inlined
 def _drain(marks: NDArray[np.uint64], summary: int, cells: Cells, start: int) -> int:
     """Write the marked positions in order, which sorts a row without comparing. Returns the end."""
-    end = np.uint64(start)
+    end = unsigned(start)
     for group in range((summary + 63) >> 6):
         words, marks[summary + group] = marks[summary + group], 0
         while words:
@@ -47,7 +47,7 @@ def _drain(marks: NDArray[np.uint64], summary: int, cells: Cells, start: int) ->
                 cells[end] = (word << 6) + lowest_bit(bits)
                 bits &= bits - _ONE
                 end += _ONE
-    return np.int64(end)
+    return signed(end)
 
 
 @inlined
@@ -58,12 +58,12 @@ def _file_row(cells: Cells, table: Cells, row: int, identifying: int) -> bool:
     that both rows have: enough to know later whether one is in every row.
     """
     items = cells[row + HEADER : row + HEADER + cells[row + LENGTH]]
-    digest, size = np.uint64(0), 0
+    digest, size = unsigned(0), 0
     while size < len(items) and items[size] < identifying:
         digest = (digest + items[size] + _ONE) * _MIX
-        digest ^= digest >> np.uint64(29)
+        digest ^= digest >> unsigned(29)
         size += 1
-    slot = ((digest & np.uint64(DROPPED)) * np.uint64(len(table))) >> np.uint64(32)
+    slot = ((digest & unsigned(DROPPED)) * unsigned(len(table))) >> unsigned(32)
     while table[slot]:
         other = table[slot]
         twin = cells[other + HEADER : other + HEADER + cells[other + LENGTH]]
@@ -74,7 +74,7 @@ def _file_row(cells: Cells, table: Cells, row: int, identifying: int) -> bool:
             cells[other + WEIGHT] += cells[row + WEIGHT]
             cells[other + LENGTH] = _intersect(twin, items, size)
             return False
-        slot = slot + _ONE if slot + _ONE < len(table) else np.uint64(0)
+        slot = slot + _ONE if slot + _ONE < len(table) else unsigned(0)
     table[slot] = row
     return True
 
@@ -196,14 +196,14 @@ def count_in_rows(
     how many items were read.
     """
     tally, touched = work.tally, work.touched
-    distinct, items = np.uint64(0), 0
+    distinct, items = unsigned(0), 0
     for row in holders:
         weight = source[row + WEIGHT]
         for position in source[row + HEADER : row + HEADER + source[row + LENGTH]]:
             if position >= seen_below:
                 break
             touched[distinct] = position
-            distinct += np.uint64(tally[position] == 0)
+            distinct += unsigned(tally[position] == 0)
             tally[position] += weight
             items += 1
     chosen = passed = 0

@@ -6,7 +6,7 @@ A step changes nothing that lasts until it knows that it has room, so it can sim
 import numpy as np
 from numpy.typing import NDArray
 
-from goeswith._core.kernel import atomic_add, atomic_read, inlined, kernel
+from goeswith._core.kernel import atomic_add, atomic_read, inlined, kernel, signed
 from goeswith._mining.kernels.bits import (
     count_common,
     count_in_bits,
@@ -77,7 +77,7 @@ def _take_branch(job: Job, work: Workspace, min_count: int) -> int:
     cursor = work.cursor[0]
     parent, child = work.frames[cursor["depth"]], work.frames[cursor["depth"] + 1]
     siblings = work.entries[parent["first"] : parent["first"] + parent["size"]]
-    branch = np.int64(parent["next"])
+    branch = signed(parent["next"])
     if parent["length"] + 1 + branch < job.min_size:
         return DONE
     if parent["first"] + parent["size"] + parent["size"] > len(work.entries):
@@ -88,7 +88,7 @@ def _take_branch(job: Job, work: Workspace, min_count: int) -> int:
     entry, source = siblings[branch], work.cells if cursor["depth"] else job.root
     holders = source[entry["place"] : entry["place"] + entry["rows"]]
     seen_below = branch if job.kind == ALL else len(siblings)
-    total, chosen, passed, items = np.int64(entry["count"]), 0, 0, 0
+    total, chosen, passed, items = signed(entry["count"]), 0, 0, 0
     if job.kind == ALL and (
         branch == 0 or parent["length"] - parent["optional"] + 1 >= job.max_size
     ):
@@ -190,9 +190,9 @@ def _store(
     items: int,
 ) -> int:
     """Store the child of a node of rows: as bitsets where that looks cheaper, else as rows."""
-    size, candidates = np.int64(child["size"]), np.int64(child["stop"])
+    size, candidates = signed(child["size"]), signed(child["stop"])
     entries = work.entries[child["first"] : child["first"] + size]
-    start = np.int64(parent["free"])
+    start = signed(parent["free"])
     if start + room_for_rows(len(holders), items) > len(work.cells):
         return NEEDS_CELLS
     kept = 0
@@ -252,9 +252,10 @@ def _open(job: Job, work: Workspace, child: np.void, min_count: int) -> None:
         )
     child["next"] = child["leap"]
     if cursor["depth"] == 0:
-        part = cursor["task"] % job.parts
-        child["next"] = max(child["leap"], candidates * part // job.parts)
-        child["stop"] = candidates * (part + 1) // job.parts
+        # Parts must agree on their bounds, and a rising threshold leaves each other candidates.
+        part, most = cursor["task"] % job.parts, work.frames[0]["next"]
+        child["next"] = max(child["leap"], most * part // job.parts)
+        child["stop"] = min(candidates, most * (part + 1) // job.parts)
     cursor["depth"] += 1
 
 
