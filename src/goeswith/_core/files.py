@@ -7,7 +7,7 @@ import secrets
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 from goeswith._core.errors import Error, InputError
 
@@ -22,7 +22,7 @@ def find_files(paths: Paths) -> dict[str, bool]:
     names = [paths] if isinstance(paths, str | os.PathLike) else paths
     found: dict[str, bool] = {}
     first_name: dict[str, str] = {}
-    for name in map(os.fspath, names):
+    for name in (os.fspath(path) for path in names):
         for file in _expand(name):
             known = first_name.setdefault(os.path.realpath(file), file)
             found[known] = found.get(known, False) or file == name
@@ -63,7 +63,7 @@ def open_bytes(name: str) -> Iterator[BinaryIO]:
             stack.enter_context(raw)
         # Reopened by number, so that xopen has no name to go by and looks at the content.
         nameless = stack.enter_context(open(raw.fileno(), "rb", closefd=False))
-        yield cast(BinaryIO, stack.enter_context(xopen(nameless, "rb", threads=0)))
+        yield stack.enter_context(xopen(nameless, "rb", threads=0))
 
 
 @contextlib.contextmanager

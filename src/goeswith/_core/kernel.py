@@ -57,8 +57,9 @@ def inlined(function: Function) -> Function:
     return _subkernel(function, forceinline=True)
 
 
-def _subkernel(function: Function, **options: bool) -> Function:
-    compiled = numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS, **options)(function)
+def _subkernel(function: Function, *, forceinline: bool) -> Function:
+    options = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False, "forceinline": forceinline}
+    compiled = numba.njit(**options)(function)
     resolve = compiled.get_call_template
     # Or Numba compiles it once more for each constant that an argument starts out as.
     compiled.get_call_template = lambda types, named: resolve([*map(unliteral, types)], named)
