@@ -92,7 +92,7 @@ def test_json_columns_keep_one_type_and_turn_several_into_text(saved):
     rows = [{"n": 1, "mixed": 1, "items": [1, 2]}, {"n": 2, "mixed": "a\ud800", "more": {"b": 1}}]
     assert read_table(saved(json.dumps(rows))).rows() == [
         (1, "1", [1, 2], None),
-        (2, "a?", [], '{"b": 1}'),
+        (2, "a?", [], 1),
     ]
 
 

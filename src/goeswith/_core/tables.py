@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 def read_text(name: str) -> str:
     """The text of a file, compressed or not, in UTF-8, UTF-16 or Windows-1252."""
-    return _decode(_read_bytes(name), name)
+    return _decode(read_bytes(name), name)
 
 
 def read_table(name: str, *, naming: Collection[str] = ()) -> pl.DataFrame:
@@ -48,7 +48,7 @@ def read_table(name: str, *, naming: Collection[str] = ()) -> pl.DataFrame:
 
 def load(name: str) -> pl.DataFrame | str:
     """A frame if the format has typed columns, or else text. A workbook comes as CSV text."""
-    data = _read_bytes(name)
+    data = read_bytes(name)
     if data.startswith(PARQUET_START) and b"\0" in data[:4096]:
         try:
             return pl.read_parquet(data)
@@ -113,7 +113,9 @@ def _size_limit(name: str) -> int:
     return max(UNPACKED_BYTES, UNPACKED_TIMES * Path(name).stat().st_size)
 
 
-def _check_size(size: int, name: str) -> None:
+def _check_size(size: int, name: str, limit: int | None = None) -> None:
+    if limit is not None and size > limit:
+        raise LimitError(f"{name} holds more than {limit >> 20:,} MB. Split it, or leave it out.")
     if size > (limit := _size_limit(name)):
         raise LimitError(
             f"{name} unpacks to more than {limit >> 20:,} MB. "
@@ -121,12 +123,13 @@ def _check_size(size: int, name: str) -> None:
         )
 
 
-def _read_bytes(name: str) -> bytes:
+def read_bytes(name: str, limit: int | None = None) -> bytes:
+    """The content of a file, unpacked if it is compressed, up to `limit` bytes."""
     whole = io.BytesIO()
     try:
         with open_bytes(name) as file:
             while block := file.read(1 << 24):
-                _check_size(whole.tell() + len(block), name)
+                _check_size(whole.tell() + len(block), name, limit)
                 whole.write(block)
     except (InputError, LimitError, MemoryError):
         raise
@@ -179,7 +182,7 @@ def _parse_json(text: str, name: str) -> pl.DataFrame:
             value, position = decoder.raw_decode(text, position)
             values.append(value)
         records = _records(values[0]) if len(values) == 1 else values
-        rows = [row if isinstance(row, dict) else {"value": row} for row in records]
+        rows = [_flat(row) if isinstance(row, dict) else {"value": row} for row in records]
         keys = dict.fromkeys(key for row in rows for key in row)
         if len(keys) * len(rows) > 100 * len(text) + 1_000_000:
             raise InputError("its objects do not share their keys")
@@ -202,6 +205,19 @@ def _records(document: Any) -> list[Any]:
             return [{key: cells[row] for key, cells in document.items()} for row in parts[0]]
         return parts
     return [document]
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    """Nested objects as dotted names: {"a": {"b": 1}} is {"a.b": 1}."""
+    if dict not in map(type, record.values()):
+        return record
+    flat = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            flat.update({f"{key}.{inner}": cell for inner, cell in _flat(value).items()})
+        else:
+            flat[key] = value
+    return flat
 
 
 def _column(values: list[Any]) -> pl.Series:
