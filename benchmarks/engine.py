@@ -10,7 +10,6 @@ import argparse
 import contextlib
 import functools
 import gc
-import gzip
 import math
 import multiprocessing
 import re
@@ -34,9 +33,7 @@ def public(name):
     if name == "onlineretail":
         table = pl.read_csv(DATA / "onlineretail.csv.gz", infer_schema=False)
         return table.group_by("InvoiceNo", maintain_order=True).agg("StockCode")["StockCode"]
-    suffix, separator = (".csv.gz", ",") if name == "groceries" else (".dat.gz", None)
-    with gzip.open(DATA / (name + suffix), "rt") as file:
-        return pl.Series([line.strip().split(separator) for line in file])
+    return gw.read_baskets(DATA / (name + (".csv.gz" if name == "groceries" else ".dat.gz")))
 
 
 def dense_rows(rng):
