@@ -1,20 +1,16 @@
 """`goeswith mine`: itemsets and rules from basket files and tables."""
 
 import threading
-from dataclasses import replace
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from goeswith._cli.mining_options import MINING_TABLES, Mining, mining_options
 from goeswith._cli.options import Run, shared_options
-from goeswith._core.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
-
-_ITEM_KEYWORDS = ("containing", "excluding", "antecedent", "consequent")
 
 
 @click.command()
@@ -59,24 +55,10 @@ def mine(
     try:
         if by and item:
             data = read_long(inputs, by=by, item=item, separator=separator)
-            columns, dtype = {"by": list(by), "item": item}, data[item].dtype
+            columns = {"by": list(by), "item": item}
         else:
             data = read_wide(inputs, separator=separator, by=next(iter(by), None), item=item)
-            columns, dtype = {}, data.head(0).explode().dtype
+            columns = {}
     finally:
         loading.join()
-    mining = replace(mining, search=_typed(mining.search, dtype), rules=_typed(mining.rules, dtype))
     emit(run, *mining.run(data, run, **columns))
-
-
-def _typed(keywords: dict[str, Any], dtype: "pl.DataType") -> dict[str, Any]:
-    """A command line has only text, while Parquet and JSON files may have numbers for items."""
-    import polars as pl
-
-    typed = dict(keywords)
-    for keyword in keywords.keys() & _ITEM_KEYWORDS if dtype.is_numeric() else ():
-        try:
-            typed[keyword] = pl.Series(keywords[keyword]).cast(dtype).to_list()
-        except pl.exceptions.PolarsError as error:
-            raise InputError(f"The items are numbers, so --{keyword} must name one.") from error
-    return typed
