@@ -3,7 +3,7 @@
 Nothing here runs a Polars query: its thread pool does not survive a fork.
 """
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from goeswith._core.errors import InputError
-from goeswith._mining.kernels.numbering import number_strings
+from goeswith._mining.kernels.numbering import number_strings, view_strings
+from goeswith._mining.sets import running_total
 
 Codes = NDArray[np.int32]
 
@@ -45,15 +46,9 @@ def split_lists(lists: pa.Array) -> tuple[NDArray[np.int64], pa.Array]:
     """The offsets and the values of a list column. A null list is an empty one."""
     if lists.null_count or isinstance(lists.type, pa.FixedSizeListType):
         lengths = lists.value_lengths().fill_null(0).to_numpy()
-        return offsets_of(lengths), lists.flatten()
+        return running_total(lengths), lists.flatten()
     offsets = _numbers(lists.offsets).astype(np.int64)
     return offsets - offsets[0], lists.values[offsets[0] : offsets[-1]]
-
-
-def offsets_of(lengths: NDArray[np.integer]) -> NDArray[np.int64]:
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
 
 
 def number(values: pa.Array) -> tuple[Codes, pl.Series]:
@@ -100,14 +95,31 @@ def _number_strings(strings: pa.Array) -> tuple[Codes, pl.Series]:
     _, view_buffer, *buffers = strings.buffers()
     start, stop = 2 * strings.offset, 2 * (strings.offset + len(strings))
     views = np.frombuffer(view_buffer or b"", np.uint64)[start:stop].reshape(-1, 2)
+    return _number_views(views, [np.frombuffer(buffer or b"", np.uint8) for buffer in buffers])
+
+
+def number_joined(text: bytes, count: int) -> tuple[Codes, pl.Series] | None:
+    """Number `count` strings with zero bytes between them. None if there are more than that."""
+    padded, views = np.frombuffer(text + bytes(9), np.uint8), np.empty((count, 2), np.uint64)
+    fits_a_view = len(padded) < 2**31
+    return (
+        _number_views(views, [padded])
+        if fits_a_view and view_strings(padded, views) == count
+        else None
+    )
+
+
+def _number_views(
+    views: NDArray[np.uint64], buffers: list[NDArray[np.uint8]]
+) -> tuple[Codes, pl.Series]:
     views.flags.writeable = False  # Writable arrays would be compiled for a second time.
-    parts = [np.frombuffer(buffer or b"", np.uint8) for buffer in [None, *buffers]]
-    text, starts = np.concatenate(parts), np.cumsum([len(part) for part in parts], dtype=np.int64)
-    codes = np.empty(len(strings), np.int32)
+    text = np.concatenate([np.zeros(0, np.uint8), *buffers])
+    starts = running_total(np.array(list(map(len, buffers)), np.int64))
+    codes = np.empty(len(views), np.int32)
     firsts = np.empty(1 << 12, np.int64)
     while (distinct := number_strings(views, text, starts, codes, firsts)) < 0:
         firsts = np.empty(8 * len(firsts), np.int64)
-    chosen = [None, pa.py_buffer(views[firsts[:distinct]]), *buffers]
-    labels = cast(pa.Array, pa.Array.from_buffers(strings.type, distinct, chosen))
+    chosen = [None, *map(pa.py_buffer, [views[firsts[:distinct]], *buffers])]
+    labels = pa.Array.from_buffers(pa.string_view(), distinct, chosen)
     # Through Python, so that the labels do not keep the whole column's text alive.
     return codes, pl.Series(labels.to_pylist(), dtype=pl.String)

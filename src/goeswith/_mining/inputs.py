@@ -4,7 +4,6 @@ import itertools
 import math
 import os
 import sys
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -20,10 +19,12 @@ from goeswith._mining.columns import (
     as_arrow,
     is_list,
     number,
-    offsets_of,
+    number_joined,
     split_lists,
 )
 from goeswith._mining.kernels.numbering import group_codes
+from goeswith._mining.objects import number_objects
+from goeswith._mining.sets import running_total
 from goeswith._mining.transactions import Transactions
 
 _LONG_TABLE_HINT = "For a table with one row an item, name its columns with by= and item=."
@@ -76,17 +77,29 @@ def _from_iterables(data: Any) -> Transactions:
     baskets = data if isinstance(data, list) else list(data)
     if not set(map(type, baskets)) <= {list, tuple, set, frozenset}:
         baskets = list(map(_as_basket, baskets))
-    offsets = offsets_of(np.fromiter(map(len, baskets), np.int64, len(baskets)))
-    code_of: dict[Any, int] = defaultdict(itertools.count().__next__)
-    items = itertools.chain.from_iterable(baskets)
+    return _from_strings(baskets) or _from_objects(baskets)
+
+
+def _from_strings(baskets: list[Any]) -> Transactions | None:
+    """Joining strings is the quickest way out of Python objects: thrice as fast as a dict."""
     try:
-        codes = np.fromiter(map(code_of.__getitem__, items), np.int32, offsets[-1])
+        text = "\0".join(map("\0".join, filter(None, baskets))).encode()
+    except (TypeError, UnicodeError):
+        return None
+    offsets = running_total(np.fromiter(map(len, baskets), np.int64, len(baskets)))
+    numbered = number_joined(text, offsets[-1])
+    return numbered and Transactions(offsets, *numbered)
+
+
+def _from_objects(baskets: list[Any]) -> Transactions:
+    try:
+        rows, items = number_objects(baskets)
     except TypeError as error:
         raise InputError(f"An item must be text, a number or a date; got an {error}.") from error
-    present = np.array([not _is_null(value) for value in code_of], bool)
+    present, codes = np.array([not _is_null(item) for item in items], bool), rows.items
     if not present.all():
         codes = np.where(present, present.cumsum() - 1, MISSING).astype(np.int32)[codes]
-    return _without_missing(offsets, codes, _labels(itertools.compress(code_of, present)))
+    return _without_missing(rows.offsets, codes, _labels(itertools.compress(items, present)))
 
 
 def _as_basket(basket: Any) -> Sequence[Any]:
@@ -132,7 +145,7 @@ def _from_lists(lists: pa.Array) -> Transactions:
 def _without_missing(offsets: NDArray[np.int64], codes: Codes, labels: pl.Series) -> Transactions:
     if codes.min(initial=0) == MISSING:
         present = codes != MISSING
-        offsets, codes = offsets_of(present)[offsets], codes[present]
+        offsets, codes = running_total(present)[offsets], codes[present]
     return Transactions(offsets, codes, labels)
 
 
@@ -205,9 +218,15 @@ def _from_one_hot(table: Any, names: list[Any]) -> Transactions:
         kinds = set(table.dtypes)
         if len(kinds) == 1 and isinstance(kind := kinds.pop(), np.dtype) and kind.kind in "biuf":
             return _from_dense(table.to_numpy(), labels)
-    holders = [_rows_holding(table[name], name) for name in names]
+    holders = list(map(_rows_holding, _columns(table), names))
     codes = np.repeat(np.arange(len(names), dtype=np.int32), list(map(len, holders)))
     return _from_pairs(np.concatenate([np.empty(0, int), *holders]), codes, len(table), labels)
+
+
+def _columns(table: Any) -> Iterable[Any]:
+    if _is(table, "pandas.DataFrame"):
+        return (column for _, column in table.items())
+    return table if isinstance(table, pl.DataFrame) else table.columns
 
 
 def _rows_holding(column: Any, name: Any) -> NDArray[np.integer]:

@@ -13,6 +13,7 @@ Codes = NDArray[np.int32]
 _INLINE_BYTES = 12
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 _HALF = np.uint64(32)
+_FOUR = np.uint64(4)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -99,3 +100,31 @@ def _same_text(text: Bytes, one: np.uint64, other: np.uint64, length: np.uint64)
     for offset in range(4, np.int64(length), 8):
         difference |= _word(text, one, offset, length) ^ _word(text, other, offset, length)
     return difference == 0
+
+
+@kernel
+def view_strings(text: Bytes, views: Words) -> int:
+    """Write a view of each string that a zero byte ends, and return how many there are.
+
+    `text` has eight more bytes than its strings, so that any of them can be read as a word.
+    """
+    start, count = np.uint64(0), 0
+    for end in range(np.uint64(len(text) - 8)):
+        if text[end]:
+            continue
+        if count < len(views):
+            length = np.uint64(end) - start
+            views[count, 0] = length | (_first_bytes(text, start, min(length, _FOUR)) << _HALF)
+            if length > _INLINE_BYTES:
+                views[count, 1] = start << _HALF
+            else:
+                rest = max(length, _FOUR) - _FOUR
+                views[count, 1] = _first_bytes(text, start + length - rest, rest)
+        start, count = np.uint64(end + 1), count + 1
+    return count
+
+
+@subkernel
+def _first_bytes(text: Bytes, start: np.uint64, count: np.uint64) -> np.uint64:
+    half_shift = _FOUR * count  # In two steps, since a shift by 64 is undefined.
+    return _word(text, start, 0, np.uint64(8)) & ~(~np.uint64(0) << half_shift << half_shift)

@@ -1,0 +1,69 @@
+"""Baskets and itemsets as Python objects, to arrays and back, with no loop of ours over items."""
+
+import contextlib
+import gc
+import itertools
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goeswith._mining.sets import Sets, running_total
+
+
+def number_objects(baskets: Sequence[Collection[Any]]) -> tuple[Sets, list[Any]]:
+    """Each basket as codes, and the distinct items in order of first appearance."""
+    offsets = running_total(np.fromiter(map(len, baskets), np.int64, len(baskets)))
+    code_of: dict[Any, int] = defaultdict(itertools.count().__next__)
+    items = itertools.chain.from_iterable(baskets)
+    codes = np.fromiter(map(code_of.__getitem__, items), np.int32, offsets[-1])
+    return Sets(offsets, codes), list(code_of)
+
+
+def ascending(sets: Sets) -> Sets:
+    """The same sets, each with its items in order."""
+    rows = np.repeat(np.arange(len(sets), dtype=np.int64) << 32, sets.sizes)
+    return Sets(sets.offsets, np.sort(rows | sets.items).astype(np.uint32))
+
+
+def by_size(sets: Sets) -> Iterator[tuple[NDArray[np.intp], NDArray[Any]]]:
+    """For each size, which sets have it, and their items: one row for each position in a set."""
+    sizes = sets.sizes
+    for size in np.flatnonzero(np.bincount(sizes)):
+        rows = np.flatnonzero(sizes == size)
+        yield rows, sets.items[sets.offsets[rows] + np.arange(size)[:, None]]
+
+
+def shortlex_order(sets: Sets) -> NDArray[np.intp]:
+    """Smaller sets first, and those of one size in the order of a dictionary."""
+    narrow = np.min_scalar_type(sets.items.max(initial=0))  # NumPy has a radix sort for these.
+    runs = [rows[np.lexsort(items[::-1].astype(narrow))] for rows, items in by_size(sets)]
+    return np.concatenate([np.zeros(0, np.intp), *runs])
+
+
+def as_frozensets(sets: Sets, labels: Sequence[Any]) -> NDArray[np.object_]:
+    """Non-empty sets of positions in `labels`, as frozensets of the labels."""
+    objects, frozen = as_objects(labels), np.empty(len(sets), object)
+    with _no_garbage_collection():
+        for rows, items in by_size(sets):
+            members = zip(*objects[items].tolist(), strict=True)
+            frozen[rows] = np.fromiter(map(frozenset, members), object, len(rows))
+    return frozen
+
+
+def as_objects(values: Sequence[Any]) -> NDArray[np.object_]:
+    return np.fromiter(values, object, len(values))
+
+
+@contextlib.contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """The collector would walk all the new sets again and again, and triple the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -1,0 +1,269 @@
+"""mlxtend's frequent-pattern functions, with their signatures and frames, on goeswith's engine.
+
+    from goeswith.mlxtend import TransactionEncoder, apriori, association_rules
+
+`verbose`, `low_memory` and `n_jobs` are accepted and ignored: the engine prints nothing, holds no
+candidates and uses every core.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix, issparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from goeswith._core.errors import InputError, check_choice
+from goeswith._mining.inputs import to_transactions
+from goeswith._mining.kernels.lookup import ABSENT
+from goeswith._mining.measures import MEASURES
+from goeswith._mining.mine import mine
+from goeswith._mining.objects import (
+    as_frozensets,
+    as_objects,
+    ascending,
+    number_objects,
+    shortlex_order,
+)
+from goeswith._mining.query import ANY_SIZE
+from goeswith._mining.rules import Rules, RuleShape
+from goeswith._mining.ruletable import find_rules
+from goeswith._mining.sets import Sets
+from goeswith._mining.supports import SetIndex, Supports, distinct
+from goeswith._mining.unknowns import Unknowns
+
+__all__ = ["TransactionEncoder", "apriori", "association_rules", "fpgrowth", "fpmax", "hmine"]
+
+_METRICS = [
+    "antecedent support",
+    "consequent support",
+    "support",
+    "confidence",
+    "lift",
+    "representativity",
+    "leverage",
+    "conviction",
+    "zhangs_metric",
+    "jaccard",
+    "certainty",
+    "kulczynski",
+]
+# Supports arrive rounded, so a rule that is exactly on the threshold may seem this far below it.
+_ROUNDING = 1e-13
+# mlxtend has no limits. Past this one, the frames would take tens of gigabytes.
+_MAX_RESULTS = 50_000_000
+
+
+def apriori(
+    df: pd.DataFrame,
+    min_support: float = 0.5,
+    use_colnames: bool = False,
+    max_len: int | None = None,
+    verbose: int = 0,
+    low_memory: bool = False,
+    n_jobs: int = 1,
+) -> pd.DataFrame:
+    """The frequent itemsets of a one-hot frame: `support`, and `itemsets` as frozensets."""
+    return _itemsets(df, "all", min_support, use_colnames, max_len)
+
+
+def fpgrowth(
+    df: pd.DataFrame,
+    min_support: float = 0.5,
+    null_values: bool = False,
+    use_colnames: bool = False,
+    max_len: int | None = None,
+    verbose: int = 0,
+) -> pd.DataFrame:
+    """As `apriori`. With `null_values`, a row with NaN in a set's items has no say on that set."""
+    return _itemsets(df, "all", min_support, use_colnames, max_len, null_values)
+
+
+def fpmax(
+    df: pd.DataFrame,
+    min_support: float = 0.5,
+    null_values: bool = False,
+    use_colnames: bool = False,
+    max_len: int | None = None,
+    verbose: int = 0,
+) -> pd.DataFrame:
+    """As `fpgrowth`, but only the itemsets that no larger frequent one contains."""
+    return _itemsets(df, "maximal", min_support, use_colnames, max_len, null_values)
+
+
+def hmine(
+    df: pd.DataFrame,
+    min_support: float = 0.5,
+    use_colnames: bool = False,
+    max_len: int | None = None,
+    verbose: int = 0,
+) -> pd.DataFrame:
+    """The same result as `apriori`."""
+    return _itemsets(df, "all", min_support, use_colnames, max_len)
+
+
+def _itemsets(
+    df: pd.DataFrame,
+    kind: str,
+    min_support: float,
+    use_colnames: bool,
+    max_len: int | None,
+    null_values: bool = False,
+) -> pd.DataFrame:
+    if not 0 < min_support <= 1:
+        raise InputError(f"`min_support` must be above 0 and at most 1. Got {min_support}.")
+    unknowns = Unknowns(_cells(df)) if null_values else None
+    data = unknowns.possible(min_support) if unknowns else _one_hot(df)
+    found = mine(
+        data, min_support=min_support, kind=kind, max_size=max_len or None, max_results=_MAX_RESULTS
+    ).to_polars()
+    items = found["items"].to_arrow().values.to_numpy().astype(np.uint32)
+    sets, support = Sets.of_sizes(found["size"].to_numpy(), items), found["support"].to_numpy()
+    order = shortlex_order(sets)
+    if unknowns:
+        support = unknowns.support(sets)
+        order = order[support[order] >= min_support]
+    labels = list(df.columns if use_colnames else range(df.shape[1]))
+    itemsets = as_frozensets(sets.take(order), labels)
+    return pd.DataFrame({"support": support[order], "itemsets": itemsets})
+
+
+def _one_hot(df: pd.DataFrame) -> Any:
+    """The frame's baskets, with column numbers for items, since names may repeat or mix types."""
+    kinds = {getattr(dtype, "subtype", dtype) for dtype in set(df.dtypes)}
+    if not all(isinstance(kind, np.dtype) and kind.kind in "biu" for kind in kinds):
+        if df.isna().any(axis=None):
+            raise InputError(
+                "NaN values are not permitted in the DataFrame when null_values=False."
+            )
+        df = df.astype(float) if np.dtype(object) in kinds else df
+    transactions = to_transactions(df.set_axis(pd.RangeIndex(df.shape[1]), axis=1))
+    return replace(transactions, labels=pl.Series(np.arange(df.shape[1], dtype=np.uint32)))
+
+
+def _cells(df: pd.DataFrame) -> NDArray[np.float64]:
+    return df.to_numpy(float, na_value=np.nan)
+
+
+def association_rules(
+    df: pd.DataFrame,
+    num_itemsets: int | None = 1,
+    df_orig: pd.DataFrame | None = None,
+    null_values: bool = False,
+    metric: str = "confidence",
+    min_threshold: float = 0.8,
+    support_only: bool = False,
+    return_metrics: Sequence[str] = _METRICS,
+) -> pd.DataFrame:
+    """The rules in a frame of itemsets whose `metric` reaches `min_threshold`.
+
+    `null_values` needs the one-hot frame as `df_orig`, and its length as `num_itemsets`.
+    `support_only` is for a frame that lacks the subsets of its itemsets, such as `fpmax` gives.
+    """
+    if null_values and (df_orig is None or num_itemsets == 1):
+        raise TypeError("If null values exist, df_orig and num_itemsets must be provided.")
+    if not len(df):
+        raise InputError("The input DataFrame `df` containing the frequent itemsets is empty.")
+    if not {"support", "itemsets"} <= set(df.columns):
+        raise InputError("The DataFrame needs to contain the columns 'support' and 'itemsets'.")
+    metric = "support" if support_only else metric
+    for name in (metric, *return_metrics):
+        check_choice("A metric", name, _METRICS)
+    table = _SupportTable(df, df_orig if null_values else None, support_only)
+    rules = table.rules(metric, min_threshold - _ROUNDING * max(abs(min_threshold), 1))
+    columns = {
+        "antecedents": table.frozensets(rules.antecedents()),
+        "consequents": table.frozensets(rules.consequents),
+    }
+    for name in [*return_metrics, *["support"] * support_only]:
+        is_known = name == "support" or not support_only
+        columns[name] = table.measure(rules, name) if is_known else np.full(len(rules), np.nan)
+    return pd.DataFrame(columns, copy=False)
+
+
+class _SupportTable:
+    """A frame of itemsets, as the rule code reads it."""
+
+    def __init__(self, df: pd.DataFrame, cells: pd.DataFrame | None, support_only: bool) -> None:
+        itemsets = list(map(frozenset, df["itemsets"].to_numpy()))
+        sets, self._labels = number_objects(itemsets)
+        sets = ascending(sets)
+        rows = distinct(sets)[0]
+        sets, self._itemsets = sets.take(rows), as_objects(itemsets)[rows]
+        self._index, self._unknowns = SetIndex(sets), None
+        count_unlisted = self._refuse
+        if support_only:
+            count_unlisted = lambda sets: np.ones(len(sets))  # noqa: E731
+        elif cells is not None:
+            is_named = set(self._labels) <= set(cells.columns)
+            chosen = cells[self._labels] if is_named else cells.iloc[:, self._labels]
+            self._unknowns = Unknowns(_cells(chosen))
+            count_unlisted = self._unknowns.support
+        shares = df["support"].to_numpy(float)[rows]
+        self._supports = Supports(sets, shares, 1.0, len(self._labels), count_unlisted)
+
+    def rules(self, metric: str, least: float) -> Rules:
+        def passing(rules: Rules) -> Rules:
+            return rules.take(np.flatnonzero(self.measure(rules, metric) >= least))
+
+        prunes = metric == "confidence" and not self._unknowns
+        shape, filters = RuleShape(least * prunes, ANY_SIZE), [] if prunes else [passing]
+        parts = find_rules(self._supports, shape, filters, _MAX_RESULTS, None)
+        rules = Rules.joined(self._supports, parts)
+        return rules.take(np.argsort(rules.owners, kind="stable"))
+
+    def measure(self, rules: Rules, metric: str) -> NDArray[Any]:
+        name = metric.replace(" ", "_")
+        return (
+            self._unknowns.measure(rules, name) if self._unknowns else MEASURES[name](rules.cells)
+        )
+
+    def frozensets(self, sets: Sets) -> NDArray[np.object_]:
+        """The frame's own frozensets where it has them, which saves making millions."""
+        rows = self._index.find(sets)
+        frozen, absent = self._itemsets[rows], np.flatnonzero(rows == ABSENT)
+        frozen[absent] = as_frozensets(sets.take(absent), self._labels)
+        return frozen
+
+    def _refuse(self, sets: Sets) -> NDArray[Any]:
+        missing = as_frozensets(sets.take(np.arange(1)), self._labels)[0]
+        raise KeyError(
+            f"The DataFrame lacks the support of {set(missing)}, which a rule needs. Use "
+            "`support_only=True`, or goeswith.mine(...).rules(), which counts what is missing."
+        )
+
+
+class TransactionEncoder(TransformerMixin, BaseEstimator):
+    """Turns lists of items into a one-hot array, whose sorted items are in `columns_`."""
+
+    def fit(self, X: Iterable[Iterable[Any]]) -> Self:  # noqa: N803
+        self.columns_: list[Any] = sorted(set().union(*X))
+        self.columns_mapping_ = {item: column for column, item in enumerate(self.columns_)}
+        return self
+
+    def transform(self, X: Iterable[Any], sparse: bool = False) -> Any:  # noqa: N803
+        rows, items = number_objects(list(X))
+        columns = np.array([self.columns_mapping_[item] for item in items], np.int32)[rows.items]
+        ticks = (np.ones(len(columns), bool), columns, rows.offsets)
+        matrix = csr_matrix(ticks, shape=(len(rows), len(self.columns_)))
+        if not sparse:
+            return matrix.toarray()
+        matrix.sum_duplicates()
+        return matrix
+
+    def fit_transform(self, X: Iterable[Any], sparse: bool = False) -> Any:  # noqa: N803
+        baskets = list(X)
+        return self.fit(baskets).transform(baskets, sparse=sparse)
+
+    def inverse_transform(self, array: Any) -> list[list[Any]]:
+        rows = csr_matrix(array if issparse(array) else np.asarray(array), dtype=bool)
+        return [[self.columns_[column] for column in row] for row in rows.tolil().rows]
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        check_is_fitted(self, "columns_")
+        return as_objects(self.columns_)
