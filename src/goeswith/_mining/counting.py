@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from goeswith._mining.kernels.containment import Lists, Tally, count_sets, fill_columns, transpose
-from goeswith._mining.sets import Sets
+from goeswith._mining.kernels.containment import Lists, Tally, count_sets, fill_columns, select, transpose
+from goeswith._mining.sets import Sets, running_total
 from goeswith._mining.transactions import Transactions
 
 # An item in one row of so many gets a bit for every row: at most 16 bytes an occurrence.
@@ -50,15 +50,17 @@ class Matrix:
     def with_rows(self, kept: NDArray[np.bool_]) -> "Matrix":
         if kept.all():
             return self
-        rows = _transposed(self.holders, np.where(kept, kept.cumsum() - 1, -1), kept.sum())
-        n_items = len(self.item_counts)
-        return Matrix(rows, _transposed(rows, np.arange(n_items), n_items))
+        items, row_of = np.arange(len(self.item_counts)), np.where(kept, kept.cumsum() - 1, -1)
+        rows = _selected(self.rows, np.flatnonzero(kept), items)
+        return Matrix(rows, _selected(self.holders, items, row_of))
 
     def with_items(self, kept: NDArray[np.bool_]) -> "Matrix":
         """The same rows and item numbers, with the other items' columns cleared."""
         if not self.item_counts[~kept].any():
             return self
-        return Matrix.of_rows(Sets(*self.rows), np.where(kept, np.arange(len(kept)), -1), len(kept))
+        rows = _selected(self.rows, np.arange(len(self)), np.where(kept, np.arange(len(kept)), -1))
+        holders = self.holders.values[np.repeat(kept, self.item_counts)]
+        return Matrix(rows, Lists(running_total(self.item_counts * kept), holders))
 
     def count(
         self, sets: Sets, anchors: NDArray[np.integer], tally: Tally = NO_TALLY
@@ -108,3 +110,7 @@ def _as_lists(sets: Sets) -> Lists:
 
 def _transposed(lists: Lists, renumbered: NDArray[np.integer], size: int) -> Lists:
     return Lists(*transpose(lists, renumbered.astype(np.int32), int(size)))
+
+
+def _selected(lists: Lists, numbers: NDArray[np.intp], renumbered: NDArray[np.integer]) -> Lists:
+    return Lists(*select(lists, numbers, renumbered.astype(np.int32)))

@@ -60,6 +60,21 @@ def transpose(lists: Lists, renumbered: NDArray[np.int32], size: int) -> tuple[I
 
 
 @kernel
+def select(
+    lists: Lists, numbers: Integers, renumbered: NDArray[np.int32]
+) -> tuple[Integers, Numbers]:
+    """The lists with these `numbers`, their values renumbered. A value that becomes -1 goes."""
+    offsets, written = np.zeros(len(numbers) + 1, np.int64), np.uint64(0)
+    values = np.empty(len(lists.values), np.uint32)
+    for position, number in enumerate(numbers):
+        for cell in range(np.uint64(lists.offsets[number]), np.uint64(lists.offsets[number + 1])):
+            values[written] = new = renumbered[lists.values[cell]]
+            written += np.uint64(new >= 0)
+        offsets[position + 1] = written
+    return offsets, values[:written]
+
+
+@kernel
 def fill_columns(holders: Lists, columns: Bits) -> None:
     """Set a bit for every row of the most frequent items, which are the last."""
     first = len(holders.offsets) - 1 - len(columns)

@@ -1,0 +1,96 @@
+"""goeswith.mlxtend beside mlxtend, and `mine` from plain lists of strings beside pyfim.
+
+python benchmarks/adapters.py [itemsets] [rules] [lists]
+"""
+
+import functools
+import statistics
+import sys
+import warnings
+
+import fim
+import pandas as pd
+import polars as pl
+from engine import DATA, inputs, public, seconds
+from mlxtend import frequent_patterns as mlxtend
+from scipy.sparse import csr_array
+
+import goeswith as gw
+from goeswith import mlxtend as adapter
+
+# Supports at which mlxtend finishes in seconds: for itemsets, and for rules.
+SUPPORTS = {
+    "groceries": (0.001, 0.001),
+    "msweb": (0.001, 0.001),
+    "bms1": (0.001, 0.001),
+    "T10I4D100K": (0.02, 0.003),
+    "onlineretail": (0.015, 0.01),
+    "mushroom": (0.2, 0.35),
+    "chess": (0.7, 0.85),
+    "connect": (0.92, 0.965),
+}
+SPARSE_FRAMES = {"bms1", "onlineretail"}
+
+
+def one_hot(name):
+    offsets, items, _ = inputs(name)[2]
+    frame = pd.DataFrame(csr_array(([True] * len(items), items, offsets)).toarray())
+    frame = frame.rename(columns="item {}".format)
+    return frame.astype(pd.SparseDtype(bool, False)) if name in SPARSE_FRAMES else frame
+
+
+def itemsets():
+    for name, (support, _) in SUPPORTS.items():
+        options = {"df": one_hot(name), "min_support": support, "use_colnames": True}
+        ours = functools.partial(adapter.fpgrowth, **options)
+        theirs = [
+            functools.partial(mlxtend.fpgrowth, **options),
+            functools.partial(mlxtend.apriori, **options, low_memory=True),
+        ]
+        yield f"{name} {support}", ours, theirs
+
+
+def rules():
+    for name, (_, support) in SUPPORTS.items():
+        frame = adapter.fpgrowth(one_hot(name), support, use_colnames=True)
+        ours, theirs = (
+            functools.partial(module.association_rules, frame, min_threshold=0.5)
+            for module in (adapter, mlxtend)
+        )
+        yield f"{name} {support}", ours, [theirs]
+
+
+def lists():
+    """Each data set at its highest reference threshold, where the input weighs most."""
+    reference = pl.read_csv(DATA / "reference.tsv", separator="\t").filter(target="all")
+    highest = reference.group_by("dataset", maintain_order=True).agg(pl.max("min_count"))
+    for name, count in highest.iter_rows():
+        baskets = public(name).to_list()
+        theirs = [functools.partial(f, baskets, supp=-count) for f in (fim.eclat, fim.fpgrowth)]
+        yield f"{name} {count}", functools.partial(mine_to_frame, baskets, count), theirs
+
+
+def mine_to_frame(baskets, min_count):
+    return gw.mine(baskets, min_count=min_count).to_polars()
+
+
+def compare(cases):
+    ratios = []
+    for title, ours, theirs in cases():
+        results, our_time = len(ours()), seconds(ours, 0.3)
+        peer_time = min(seconds(run, 0.3) for run in theirs)
+        ratios.append(peer_time / our_time)
+        print(
+            f"{cases.__name__:9}{title:19}{results:>9}  ours {our_time:6.3f} s"
+            f"  peer {peer_time:6.3f} s {ratios[-1]:6.1f}x",
+            flush=True,
+        )
+    mean = statistics.geometric_mean(ratios)
+    print(f"{cases.__name__:9}geometric mean {mean:.1f}x, worst {min(ratios):.1f}x")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    for cases in (itemsets, rules, lists):
+        if cases.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            compare(cases)
