@@ -1,0 +1,138 @@
+"""Telling programs from people by what they do. A rule stands down where a log cannot bear it."""
+
+import math
+from collections import defaultdict
+from enum import IntEnum
+
+import polars as pl
+
+from goeswith._logs.kernels.settle import SECOND
+
+# So many different pages within so many seconds is more than a person opens, let alone reads.
+_TOO_FAST = {12: 5, 30: 90, 100: 1200}
+_CLOCKWORK_PAGES = 20  # Different pages, one after another at a fixed interval.
+_CLOCKWORK_POLLS = 10  # The same page at a fixed interval.
+_REPEATS = (30, 3600)  # The same page so often within so many seconds, at any interval.
+
+_FEW, _MANY = 2, 8  # Views, where the sizes of visitors begin.
+ENOUGH_VISITORS = 20
+_MOST_PEOPLE_AMONG_DROPPED = 0.25
+_MOST_VIEWS_LOST = 0.015
+
+
+class Arrival(IntEnum):
+    DIRECT = 0  # Never a referrer.
+    REFERRED = 1
+    CLICKED = 2  # Followed a link within the site.
+
+
+def style() -> tuple[pl.Expr, pl.Expr]:
+    """A visitor's `size` and `arrival`. The rule on assets is weighed for each such style apart."""
+    views = pl.col("views")
+    size = pl.when(views >= _MANY).then(_MANY).when(views >= _FEW).then(_FEW).otherwise(1)
+    arrival = pl.when("clicked").then(int(Arrival.CLICKED)).otherwise(pl.col("referred"))
+    return size.cast(pl.Int8).alias("size"), arrival.cast(pl.Int8).alias("arrival")
+
+
+def assetless_styles(counts: pl.DataFrame) -> list[tuple[int, int]]:
+    """The styles, on one site, in which a browser that loads no asset is taken for a bot.
+
+    People load none either when a cache or a CDN holds them. How often that happens shows among
+    those who follow links, and says how many people each style would lose.
+    """
+    loaders: dict[tuple[int, int], int] = defaultdict(int)
+    others: dict[tuple[int, int], int] = defaultdict(int)
+    views = {}
+    for row in counts.iter_rows(named=True):
+        key = row["size"], row["arrival"]
+        (loaders if row["has_assets"] else others)[key] = row["visitors"]
+        if not row["has_assets"]:
+            views[key] = row["views"]
+    with_assets = counts.filter("has_assets").sum().row(0, named=True)
+    if with_assets["visitors"] < ENOUGH_VISITORS:
+        return []
+    rates = _rates_among_people(loaders, others)
+    if rates is None:  # With no referrers to go by, the rule has to be plainly safe.
+        is_usual = with_assets["visitors"] > sum(others.values())
+        return list(views) if is_usual and with_assets["assets"] >= with_assets["views"] else []
+    people = {
+        key: (loaders[key] + 1) * rates[key[0]] / max(1 - rates[key[0]], 1e-9) / others[key]
+        for key in views
+    }
+    chosen, allowance = [], _MOST_VIEWS_LOST * with_assets["views"]
+    for key in sorted(people, key=lambda key: (people[key], key)):
+        lost = people[key] * views[key]
+        if people[key] <= _MOST_PEOPLE_AMONG_DROPPED and lost <= allowance:
+            chosen.append(key)
+            allowance -= lost
+    return chosen
+
+
+def _rates_among_people(
+    loaders: dict[tuple[int, int], int], others: dict[tuple[int, int], int]
+) -> dict[int, float] | None:
+    """For each size, the share of people who load no asset. Bots can only raise a style's share."""
+    rates = {}
+    for size in (1, _FEW, _MANY):
+        keys = [(size, Arrival.REFERRED), (size, Arrival.CLICKED)]
+        totals = {key: loaders[key] + others[key] for key in keys}
+        shares = [others[key] / n for key, n in totals.items() if n >= ENOUGH_VISITORS]
+        if shares:
+            rates[size] = min(shares)
+    if not rates:
+        return None
+    # More views are more chances: at worst, each view misses its assets independently.
+    few = min(rates.get(1, 1), rates.get(_FEW, 1), rates.get(_MANY, 1) ** (_FEW / _MANY))
+    return {
+        1: min(rates.get(1, 1), math.sqrt(few)),
+        _FEW: few,
+        _MANY: min(few, rates.get(_MANY, 1)),
+    }
+
+
+def too_fast(views: pl.DataFrame) -> pl.Series:
+    """The visitors who go through different pages faster, or more evenly, than a person can.
+
+    Here and below, `views` is sorted by visitor and time.
+    """
+    firsts = views.lazy().unique(["visitor", "page"], keep="first", maintain_order=True)
+    bursts = [_within(pages, seconds, "visitor") for pages, seconds in _TOO_FAST.items()]
+    burst = firsts.filter(pl.any_horizontal(bursts)).select("visitor")
+    even = _clockwork(firsts, ["visitor"], _CLOCKWORK_PAGES)
+    return pl.concat([burst, even]).unique().collect().to_series()
+
+
+def polled(views: pl.DataFrame) -> pl.DataFrame:
+    """The `visitor` and `page` where a timer, or a tab left open, asks again and again."""
+    key = ["visitor", "page"]
+    by_page = views.lazy().sort(key, maintain_order=True)
+    often = by_page.filter(_within(*_REPEATS, *key)).select(key)
+    return pl.concat([often, _clockwork(by_page, key, _CLOCKWORK_POLLS)]).unique().collect()
+
+
+def busy(views: pl.DataFrame) -> pl.DataFrame:
+    """The views of those who have enough of them for the two rules above."""
+    least = min(_CLOCKWORK_POLLS, *_TOO_FAST)
+    return views.select("visitor", "page", "time").filter(pl.len().over("visitor") >= least)
+
+
+def _within(count: int, seconds: int, *key: str) -> pl.Expr:
+    """Whether a row is the last of `count` with the same key within `seconds`."""
+    same = [pl.col(name) == pl.col(name).shift(count - 1) for name in key]
+    return pl.all_horizontal(*same, pl.col("time").diff(count - 1) <= seconds * SECOND)
+
+
+def _clockwork(rows: pl.LazyFrame, key: list[str], least: int) -> pl.LazyFrame:
+    """The keys with at least `least` rows, most of whose gaps equal the gap before."""
+    same = pl.all_horizontal(pl.col(name) == pl.col(name).shift(2) for name in key)
+    gap = pl.col("time").diff()
+    slack = (gap // 20).clip(SECOND, 120 * SECOND)
+    is_even = (gap.diff().abs() <= slack) & (gap >= 3 * SECOND)
+    return (
+        rows.with_columns(is_even=is_even, same=same)
+        .filter("same")
+        .group_by(key)
+        .agg(gaps=pl.len(), share=pl.mean("is_even"))
+        .filter(pl.col("gaps") >= least - 2, pl.col("share") >= 0.75)
+        .select(key)
+    )

@@ -1,0 +1,171 @@
+"""From the fields that a layout found to the parts of a request, whatever the format."""
+
+import numpy as np
+
+from goeswith._core.kernel import kernel, signed, subkernel
+from goeswith._logs.kernels.fields import (
+    ABSENT,
+    BYTES,
+    CLOCK,
+    COLON,
+    DASH,
+    DOT,
+    MINUS,
+    SLASH,
+    SPACE,
+    STATUS,
+    ZERO,
+    Bytes,
+    Field,
+    Ints,
+    Longs,
+)
+from goeswith._logs.kernels.instructions import find_byte
+
+INVALID = -3
+SECOND = 1_000_000
+QUESTION_MARK, PLUS, LETTER_A, LETTER_Z = b"?+AZ"
+_PROTOCOL = np.frombuffer(b" HTTP/", np.uint8)
+
+_TIME, _DATE, _ZONE = int(Field.TIME), int(Field.DATE), int(Field.ZONE)
+_CLIENT, _ENDPOINT = int(Field.CLIENT), int(Field.ENDPOINT)
+_REQUEST, _METHOD, _TARGET = int(Field.REQUEST), int(Field.METHOD), int(Field.TARGET)
+_STATUS, _BYTES, _REFERRER = int(Field.STATUS), int(Field.BYTES), int(Field.REFERRER)
+
+
+@subkernel
+def _number(data: Bytes, start: int, end: int) -> int:
+    """The whole number in `data[start:end]`, or else ABSENT, DASH or INVALID."""
+    if end == 0:
+        return ABSENT
+    if start == end or data[start] == MINUS:
+        return DASH if end - start <= 2 else INVALID  # HAProxy writes -1.
+    value = 0
+    for position in range(start + (data[start] == PLUS), end):
+        digit = signed(data[position]) - ZERO
+        if not 0 <= digit <= 9 or value > 9 * 10**17:
+            return INVALID
+        value = 10 * value + digit
+    return value
+
+
+@subkernel
+def _read_time(data: Bytes, spans: Ints, row: int) -> int:
+    """Microseconds since midnight, marking the date and the zone; with no date, since 1970."""
+    start, end = signed(spans[row, _TIME, 0]), signed(spans[row, _TIME, 1])
+    clock = start  # The first hh:mm:ss that no colon follows: in 2025:10:00:00 that is 10:00:00.
+    while clock + 8 <= end and not (
+        data[clock + 2] == COLON
+        and data[clock + 5] == COLON
+        and (clock + 8 == end or data[clock + 8] != COLON)
+    ):
+        clock += 1
+    is_epoch = clock + 8 > end
+    after = find_byte(data, DOT, start, end) if is_epoch else clock + 8
+    zone, fraction, unit = after, 0, SECOND
+    if zone < end and data[zone] == DOT:
+        zone += 1
+        while zone < end and ZERO <= data[zone] <= ZERO + 9:
+            unit //= 10
+            fraction += unit * (signed(data[zone]) - ZERO)
+            zone += 1
+    if is_epoch:
+        count = _number(data, start, after)
+        if count < 10**8 or zone < end:
+            return INVALID
+        if count < 10**11:  # The size tells the unit, for any time from 1973 to 5138.
+            return count * SECOND + fraction
+        return count * 1000 if count < 10**14 else count if count < 10**17 else count // 1000
+    seconds = 0
+    for part in range(clock, clock + 8, 3):
+        count = _number(data, part, part + 2)
+        if not 0 <= count <= (23 if part == clock else 60):
+            return INVALID
+        seconds = 60 * seconds + count
+    if clock > start:
+        spans[row, _DATE, 0], spans[row, _DATE, 1] = start, clock
+    spans[row, _ZONE, 0], spans[row, _ZONE, 1] = zone, end
+    return seconds * SECOND + fraction
+
+
+@subkernel
+def _split_request(data: Bytes, spans: Ints, row: int) -> None:
+    """Mark the method and the target. The protocol may be missing, and the target hold spaces."""
+    start, end = signed(spans[row, _REQUEST, 0]), signed(spans[row, _REQUEST, 1])
+    position = start
+    while position < end and (
+        LETTER_A <= data[position] <= LETTER_Z or (position > start and data[position] == MINUS)
+    ):
+        position += 1
+    if start < position < end and data[position] == SPACE:
+        spans[row, _METHOD, 0], spans[row, _METHOD, 1] = start, position
+    elif start == end or data[start] != SLASH:
+        return
+    while end > position and data[end - 1] == SPACE:
+        end -= 1
+    for space in range(end - 9, end - 6):  # " HTTP/1.1" down to " HTTP/2"
+        seen = 0
+        while space >= position and seen < 6 and data[space + seen] == _PROTOCOL[seen]:
+            seen += 1
+        if seen == 6:
+            end = space
+            break
+    while position < end and data[position] == SPACE:
+        position += 1
+    spans[row, _TARGET, 0], spans[row, _TARGET, 1] = position, end
+
+
+@subkernel
+def _split_url(data: Bytes, spans: Ints, row: int, fields: tuple[int, int, int, int]) -> None:
+    """Mark a URL's path, and its host and query unless the line gives them apart."""
+    url, host, path, query = fields
+    start, end = signed(spans[row, url, 0]), signed(spans[row, url, 1])
+    mark = find_byte(data, QUESTION_MARK, start, end)
+    slash = find_byte(data, SLASH, start, mark)
+    if start < slash < mark - 1 and data[slash - 1] == COLON and data[slash + 1] == SLASH:
+        start = find_byte(data, SLASH, slash + 2, mark)
+        if spans[row, host, 1] == 0:
+            spans[row, host, 0], spans[row, host, 1] = slash + 2, start
+    spans[row, path, 0], spans[row, path, 1] = start, mark
+    if mark < end:
+        spans[row, query, 0], spans[row, query, 1] = mark + 1, end
+
+
+_TARGET_PARTS = (_TARGET, int(Field.HOST), int(Field.PATH), int(Field.QUERY))
+_REFERRER_PARTS = (_REFERRER, _REFERRER + 1, _REFERRER + 2, _REFERRER + 3)
+
+
+@kernel
+def settle(data: Bytes, rows: Ints, spans: Ints, numbers: Longs) -> int:
+    """Read the numbers and split the compound fields of each of `rows` that is a request.
+
+    The others are wiped and moved to the front of `rows`. Returns how many they are.
+    """
+    left = 0
+    for row in rows:
+        clock = status = size = INVALID
+        if spans[row, _TIME, 1]:
+            clock = _read_time(data, spans, row)
+            status = _number(data, signed(spans[row, _STATUS, 0]), signed(spans[row, _STATUS, 1]))
+            size = _number(data, signed(spans[row, _BYTES, 0]), signed(spans[row, _BYTES, 1]))
+        says_enough = spans[row, _REQUEST, 1] or (
+            spans[row, _TARGET, 1] and (status != ABSENT or spans[row, _METHOD, 1])
+        )
+        if INVALID in (clock, status, size) or status > 999 or not says_enough:
+            for field in range(spans.shape[1]):
+                spans[row, field, 1] = 0
+            rows[left] = row
+            left += 1
+            continue
+        numbers[row, CLOCK], numbers[row, STATUS], numbers[row, BYTES] = clock, status, size
+        if spans[row, _REQUEST, 1]:
+            _split_request(data, spans, row)
+        if spans[row, _TARGET, 1]:
+            _split_url(data, spans, row, _TARGET_PARTS)
+        if spans[row, _REFERRER, 1]:
+            _split_url(data, spans, row, _REFERRER_PARTS)
+        for position in range(spans[row, _ENDPOINT, 1] - 1, spans[row, _ENDPOINT, 0], -1):
+            if data[position] == COLON:
+                spans[row, _CLIENT, 0], spans[row, _CLIENT, 1] = spans[row, _ENDPOINT, 0], position
+                break
+    return left

@@ -1,0 +1,90 @@
+"""Accounting for every line of every file."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from goeswith._core.errors import InputError, warn
+from goeswith._logs.blocks import Source
+
+SAMPLE_LINES = 100
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Tally:
+    """What some consecutive lines of one file held."""
+
+    source: Source
+    lines: int = 0
+    requests: int = 0
+    ignored: int = 0  # Blank lines and comments.
+    sample: list[tuple[int, str]] = field(default_factory=list)  # Unparsed lines, by number.
+    problem: str | None = None
+
+    @property
+    def unparsed(self) -> int:
+        return self.lines - self.requests - self.ignored
+
+    def extend(self, later: "Tally") -> None:
+        room = SAMPLE_LINES - len(self.sample)
+        self.sample += [(self.lines + line, text) for line, text in later.sample[:room]]
+        self.lines += later.lines
+        self.requests += later.requests
+        self.ignored += later.ignored
+        self.problem = later.problem or self.problem
+
+
+class Account:
+    """The tallies of all files, and what the user should hear about them."""
+
+    def __init__(self, sources: Iterable[Source]) -> None:
+        self._files = {source: Tally(source) for source in sources}
+
+    def add(self, tallies: Iterable[Tally]) -> None:
+        """Count lines. They must come in the order of each file."""
+        for tally in tallies:
+            self._files[tally.source].extend(tally)
+
+    @property
+    def logs(self) -> list[Tally]:
+        """The files that are access logs, empty ones included."""
+        return [tally for tally in self._files.values() if tally.requests or not tally.unparsed]
+
+    def close(self) -> list[str]:
+        """Refuse what is no log, warn of what was lost, and return those warnings."""
+        files = self._files.values()
+        others = [tally for tally in files if tally.unparsed and not tally.requests]
+        problems = [tally.problem for tally in files if tally.problem]
+        has_requests = any(tally.requests for tally in files)
+        for tally in others:
+            if tally.source.named or not has_requests:
+                raise InputError(
+                    f"{tally.source.name} is no access log in a format that is known. Its first "
+                    f"line is:\n  {tally.sample[0][1][:200]}\nIf it is one, give the server's "
+                    "LogFormat or log_format string as log_format (--log-format)."
+                )
+        if not has_requests:
+            raise InputError(problems[0] if problems else "The log is empty: it holds no request.")
+        if others:
+            names = [tally.source.name for tally in others]
+            more = f" and {len(names) - 10:,} more" if len(names) > 10 else ""
+            log.info("Skipped, as no access logs: %s%s.", ", ".join(names[:10]), more)
+        unparsed = sum(tally.unparsed for tally in self.logs)
+        if unparsed > 10 and 20 * unparsed > sum(tally.lines for tally in self.logs):
+            file, line, _ = self.unparsed().row(0)
+            problems.append(
+                f"{unparsed:,} lines could not be read, the first being line {line} of {file}. "
+                "See `unparsed` (--show unparsed), and give log_format if they are requests."
+            )
+        for problem in problems:
+            warn(problem)
+        return problems
+
+    def unparsed(self) -> pl.DataFrame:
+        rows = [(tally.source.name, *line) for tally in self.logs for line in tally.sample]
+        schema = {"file": pl.String, "line": pl.Int64, "text": pl.String}
+        return pl.DataFrame(rows[:SAMPLE_LINES], schema, orient="row")

@@ -1,0 +1,159 @@
+"""Step 3, for each bucket: drop the bots, name the pages, and cut the views into sessions."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from goeswith._logs import bots
+from goeswith._logs.agents import Agent
+from goeswith._logs.buckets import Bucket
+from goeswith._logs.hits import Role
+from goeswith._logs.ledger import Outcome
+from goeswith._logs.pages import matches
+from goeswith._logs.settings import Settings
+from goeswith._logs.sites import Sites
+from goeswith._logs.store import Stored, put, scan
+from goeswith._logs.urls import Kind
+
+_BY_KIND = {
+    Kind.PAGE: Outcome.EXCLUDED,
+    Kind.ASSET: Outcome.ASSET,
+    Kind.FEED: Outcome.FEED,
+    Kind.ENDPOINT: Outcome.ENDPOINT,
+    Kind.ROBOTS: Outcome.ENDPOINT,
+}
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """What was decided once for the whole log."""
+
+    settings: Settings
+    sites: Sites
+    targets: pl.DataFrame  # target, name
+    names: pl.Series | None  # Only where globs need them.
+    empty_agent_is_bot: bool
+    judge_behaviour: bool
+    assetless: pl.DataFrame  # host, size, arrival
+
+
+@dataclass
+class Visits:
+    """One bucket's result. A page is a `site` and a `name`, and sessions count from 0."""
+
+    # session, visitor, start, time, site, name, from_name, from_host, has_referrer_field
+    views: Stored
+    sessions: pl.DataFrame  # start, order, first_order of the visitor, length
+    sites: pl.Series
+    broken: pl.DataFrame  # site, name, from_name, requests, visitors
+    outcomes: Counter[Outcome]
+
+
+def visit(decisions: Decisions, job: tuple[Bucket, Stored]) -> Visits:
+    bucket, visitors = job
+    hits = _named(bucket.hits(), decisions).join(
+        _verdicts(scan(visitors), decisions), on="visitor", how="left"
+    )
+    judged = hits.with_columns(outcome=_outcome(decisions)).drop("verdict", "kind").collect()
+    is_missing = pl.col("role") == Role.NOT_FOUND
+    counts = judged.filter(~is_missing)["outcome"].value_counts()
+    outcomes = Counter({Outcome(outcome): count for outcome, count in counts.iter_rows()})
+
+    kept = judged.filter(pl.col("outcome") == Outcome.PAGE_VIEW)
+    views, missing = (
+        kept.filter(~is_missing).sort("visitor", "time", "order"),
+        kept.filter(is_missing),
+    )
+    if decisions.judge_behaviour:
+        page = pl.col("site").cast(pl.UInt64) * (1 << 32) + pl.col("name")
+        views = views.with_columns(page=page)
+        busy = bots.busy(views)
+        is_fast = pl.col("visitor").is_in(bots.too_fast(busy).implode())
+        slow, missing = views.filter(~is_fast), missing.filter(~is_fast)
+        read = slow.join(
+            bots.polled(busy), on=["visitor", "page"], how="anti", maintain_order="left"
+        )
+        outcomes[Outcome.BOT_RATE] = len(views) - len(slow)
+        outcomes[Outcome.POLLING] = len(slow) - len(read)
+        outcomes[Outcome.PAGE_VIEW] = len(read)
+        views = read
+    views, sessions = _cut_sessions(views, decisions)
+    if bucket.folder:  # So that a stretch of time can be read without the rest.
+        views = views.sort("start", maintain_order=True)
+    stored = put(views, bucket.folder)
+    return Visits(stored, sessions, views["site"].unique(), _broken(missing), outcomes)
+
+
+def _named(hits: pl.LazyFrame, decisions: Decisions) -> pl.LazyFrame:
+    """Add each hit's `site` and `name`, and `from_name` where it came from the same site."""
+    targets, sites = decisions.targets.lazy(), decisions.sites
+    internal = sites.internal.lazy().with_columns(is_internal=True)
+    return (
+        hits.drop("client", "is_proxy", "agent")
+        .join(sites.of_host.lazy(), on="host", how="left")
+        .join(internal, on=["site", "from_host"], how="left")
+        .with_columns(from_target=pl.when("is_internal").then("from_target"))
+        .join(targets, on="target", how="left")
+        .join(targets.select(from_target="target", from_name="name"), on="from_target", how="left")
+        .drop("host", "target", "from_target", "is_internal")
+    )
+
+
+def _verdicts(visitors: pl.LazyFrame, decisions: Decisions) -> pl.LazyFrame:
+    """The visitors who are bots for what they did or did not ask for, each with the reason."""
+    assetless = decisions.assetless.lazy().with_columns(should_load=True)
+    judged = pl.lit(decisions.judge_behaviour)
+    verdict = (
+        pl.when(pl.col("agent") == Agent.EMPTY, decisions.empty_agent_is_bot)
+        .then(int(Outcome.BOT_AGENT))
+        .when(judged, "gives_away")
+        .then(int(Outcome.BOT_CRAWLER))
+        .when(judged, "should_load", pl.col("assets") == 0, pl.col("agent") == Agent.BROWSER)
+        .then(int(Outcome.BOT_NO_ASSETS))
+    )
+    styled = visitors.join(assetless, on=["host", "size", "arrival"], how="left")
+    return styled.select("visitor", verdict=verdict).drop_nulls()
+
+
+def _outcome(decisions: Decisions) -> pl.Expr:
+    outcome: Any = pl.when(pl.col("site").is_null()).then(int(Outcome.OTHER_SITE))
+    if decisions.names is not None:
+        settings = decisions.settings
+        site, name = pl.lit(decisions.sites.names), pl.lit(decisions.names)
+        page = site.gather(pl.col("site")), name.gather(pl.col("name"))
+        if settings.include:
+            left_out = pl.col("kind").replace_strict({int(k): int(v) for k, v in _BY_KIND.items()})
+            outcome = outcome.when(~matches(settings.include, *page)).then(left_out)
+        outcome = outcome.when(matches(settings.exclude, *page)).then(int(Outcome.EXCLUDED))
+    return outcome.otherwise(pl.col("verdict").fill_null(int(Outcome.PAGE_VIEW))).cast(pl.UInt8)
+
+
+def _cut_sessions(views: pl.DataFrame, decisions: Decisions) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Number the sessions of views that are sorted by visitor and time. Each is on one site."""
+    new_visitor = pl.col("visitor").ne_missing(pl.col("visitor").shift())
+    views = views.with_columns(first_order=pl.when(new_visitor).then("order").forward_fill())
+    if len(decisions.sites.names) > 1:
+        views = views.sort("visitor", "site", maintain_order=True)
+    is_start = new_visitor | (pl.col("site") != pl.col("site").shift())
+    is_start |= pl.col("time").diff() > decisions.settings.timeout
+    views = views.with_columns(is_start=is_start).with_row_index("row")
+    sessions = views.filter("is_start").select(
+        "order",
+        "first_order",
+        start="time",
+        length=pl.col("row").shift(-1, fill_value=len(views)) - pl.col("row"),
+    )
+    kept = ("time", "site", "name", "from_name", "from_host", "has_referrer_field")
+    counters = {"session": pl.col("is_start").cum_sum() - 1, "visitor": new_visitor.cum_sum() - 1}
+    start = pl.when("is_start").then("time").forward_fill()
+    return views.select(*kept, **counters, start=start), sessions
+
+
+def _broken(missing: pl.DataFrame) -> pl.DataFrame:
+    return (
+        missing.filter(pl.col("from_name") != pl.col("name"))
+        .group_by("site", "name", "from_name")
+        .agg(count=pl.len().cast(pl.Int64), visitors=pl.col("visitor").n_unique().cast(pl.Int64))
+    )
