@@ -35,10 +35,16 @@ STOP_WORDS = frozenset(
 )
 
 
-def part_of_speech(words: pl.Series) -> pl.Series:
-    """Each lower-case word's commonest Penn Treebank tag. An unknown word is taken for a noun."""
+def part_of_speech(word: pl.Expr) -> pl.Expr:
+    """A lower-case word's commonest Penn Treebank tag. Most unknown words are nouns or names."""
     lexicon = _lexicon()
-    return words.replace_strict(lexicon["word"], lexicon["tag"], default="NN")
+    known = word.replace_strict(lexicon["word"], lexicon["tag"], default=None)
+    endings = {"RB": "ly", "VBN": "[^e]ed", "JJ": "ous|ical|able|less"}
+    guesses = [
+        pl.when(word.str.contains(f"^.{{4,}}({ending})$")).then(pl.lit(tag))
+        for tag, ending in endings.items()
+    ]
+    return pl.coalesce(known, *guesses, pl.lit("NN"))
 
 
 @functools.cache

@@ -1,13 +1,24 @@
-"""From texts to a matrix that counts each document's terms."""
+"""From texts to a matrix that counts each document's terms, a batch at a time."""
 
+import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
-import Stemmer
 from scipy import sparse
 
-from goeswith._documents.english import STOP_WORDS, part_of_speech
+from goeswith._core.progress import progress
+from goeswith._core.tasks import run_tasks, thread_count
+from goeswith._documents.english import part_of_speech
+from goeswith._documents.language import Language
+from goeswith._documents.words import tokenise
+
+# Each batch stems its own vocabulary, so small ones repeat work. Large ones hold memory.
+_MIN_BATCH_BYTES = 1 << 19
+_MAX_BATCH_BYTES = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -17,18 +28,55 @@ class Terms:
     counts: sparse.csr_array
     stems: pl.Series
 
+    def counts_of(self, stems: pl.Series) -> sparse.csr_array:
+        """The counts with other sorted `stems` for columns. Any that those lack are left out."""
+        columns = positions(self.stems, stems)
+        known = columns >= 0
+        counts = self.counts if known.all() else self.counts[:, known]
+        entries = counts.data, columns[known][counts.indices], counts.indptr
+        return sparse.csr_array(entries, shape=(counts.shape[0], len(stems)))
 
-def count_terms(texts: pl.Series, *, nouns: bool = False) -> Terms:
-    words = texts.str.to_lowercase().str.extract_all(r"\p{L}[\p{L}\p{M}\p{N}]+")
-    tokens = words.explode().to_arrow().dictionary_encode()
-    vocabulary = pl.Series(tokens.dictionary)
-    useful = ~vocabulary.is_in(list(STOP_WORDS))
-    if nouns:
-        useful &= part_of_speech(vocabulary).str.starts_with("NN")
-    stemmed = pl.Series(Stemmer.Stemmer("english", 0).stemWords(vocabulary.to_list())).cast(str)
-    stems = stemmed.filter(useful).unique().sort()
-    rows = np.repeat(np.arange(len(texts), dtype=np.int32), words.list.len().to_numpy())
-    kept = useful.to_numpy()[tokens.indices.to_numpy()]
-    columns = stems.search_sorted(stemmed).to_numpy()[tokens.indices.to_numpy()].astype(np.int32)
-    entries = np.ones(kept.sum(), np.int32), (rows[kept], columns[kept])
-    return Terms(sparse.csr_array(entries, shape=(len(texts), len(stems))), stems)
+
+def count_terms(
+    texts: pl.Series,
+    language: Language = Language("en"),  # noqa: B008 (frozen)
+    *,
+    nouns: bool = False,
+    threads: int | None = None,
+    executor: Any = None,
+) -> Terms:
+    """Count the stems of the topical words. With `nouns`, English keeps only those of nouns."""
+    task = functools.partial(_count_batch, language=language, nouns=nouns)
+    counted: list[Terms] = []
+    with progress("Counting words", len(texts), "documents") as advance:
+        for batch in run_tasks(task, batches(texts, threads), threads=threads, executor=executor):
+            counted.append(batch)
+            advance(batch.counts.shape[0])
+    stems = pl.concat(batch.stems for batch in counted).unique().sort()
+    return Terms(sparse.vstack([batch.counts_of(stems) for batch in counted], "csr"), stems)
+
+
+def positions(values: pl.Series, among: pl.Series) -> np.ndarray:
+    """Where each value stands in the sorted series `among`, or -1."""
+    found = among.search_sorted(values).to_numpy().astype(np.int32)
+    there = (among.extend_constant(None, 1).gather(found) == values).fill_null(False)
+    return np.where(there.to_numpy(), found, -1)
+
+
+def batches(texts: pl.Series, threads: int | None = None) -> Iterator[pl.Series]:
+    """Runs of texts, about equal in bytes."""
+    ends = np.cumsum(texts.str.len_bytes().to_numpy() + 1, dtype=np.int64)
+    total = int(ends[-1]) if len(ends) else 0
+    count = max(min(thread_count(threads), total // _MIN_BATCH_BYTES), total // _MAX_BATCH_BYTES, 1)
+    cuts = np.unique(np.searchsorted(ends, np.linspace(0, total, count + 1)[1:-1]))
+    return (texts[start:end] for start, end in pairwise([0, *cuts.tolist(), len(texts)]))
+
+
+def _count_batch(texts: pl.Series, language: Language, nouns: bool) -> Terms:
+    tokens = tokenise(texts)
+    counted = pl.col("topical")
+    if nouns and language.code == "en":
+        counted &= part_of_speech(pl.col("word")).str.starts_with("NN")
+    terms = language.analyse(tokens.spellings).select(pl.when(counted).then("stem")).to_series()
+    stems = terms.drop_nulls().unique().sort()
+    return Terms(tokens.count(positions(terms, stems), len(stems)), stems)
