@@ -1,10 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint
+.PHONY: test test-opensearch lint
 
 test: .venv/.dev
 	$(BIN)/pytest
+
+test-opensearch: .venv/.dev .venv/opensearch
+	tests/with-opensearch.sh .venv/opensearch $(BIN)/pytest tests/documents/test_opensearch.py
+
+.venv/opensearch: | $(BIN)/python
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge opensearch
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
