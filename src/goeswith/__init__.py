@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING, Any
 from goeswith._core.errors import DataWarning, Error, InputError, LimitError
 
 if TYPE_CHECKING:
+    from goeswith._documents.cluster import cluster as cluster
+    from goeswith._documents.clustering import Clustering as Clustering
+    from goeswith._documents.search import search as search
+    from goeswith._documents.sources import read_documents as read_documents
     from goeswith._mining.itemsets import Itemsets as Itemsets
     from goeswith._mining.mine import mine as mine
 
