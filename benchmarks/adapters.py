@@ -11,7 +11,7 @@ import warnings
 import fim
 import pandas as pd
 import polars as pl
-from engine import DATA, inputs, public, seconds
+from engine import DATA, fastest, inputs, public, seconds
 from mlxtend import frequent_patterns as mlxtend
 from scipy.sparse import csr_array
 
@@ -32,21 +32,25 @@ SUPPORTS = {
 SPARSE_FRAMES = {"bms1", "onlineretail"}
 
 
-def one_hot(name):
+def one_hot(name, sparse=False):
     offsets, items, _ = inputs(name)[2]
     frame = pd.DataFrame(csr_array(([True] * len(items), items, offsets)).toarray())
     frame = frame.rename(columns="item {}".format)
-    return frame.astype(pd.SparseDtype(bool, False)) if name in SPARSE_FRAMES else frame
+    return frame.astype(pd.SparseDtype(bool, False)) if sparse else frame
 
 
 def itemsets():
     for name, (support, _) in SUPPORTS.items():
-        options = {"df": one_hot(name), "min_support": support, "use_colnames": True}
+        options = {
+            "df": one_hot(name, name in SPARSE_FRAMES),
+            "min_support": support,
+            "use_colnames": True,
+        }
         ours = functools.partial(adapter.fpgrowth, **options)
-        theirs = [
-            functools.partial(mlxtend.fpgrowth, **options),
-            functools.partial(mlxtend.apriori, **options, low_memory=True),
-        ]
+        theirs = {
+            "fpgrowth": functools.partial(mlxtend.fpgrowth, **options),
+            "apriori": functools.partial(mlxtend.apriori, **options, low_memory=True),
+        }
         yield f"{name} {support}", ours, theirs
 
 
@@ -57,7 +61,7 @@ def rules():
             functools.partial(module.association_rules, frame, min_threshold=0.5)
             for module in (adapter, mlxtend)
         )
-        yield f"{name} {support}", ours, [theirs]
+        yield f"{name} {support}", ours, {"mlxtend": theirs}
 
 
 def lists():
@@ -66,7 +70,10 @@ def lists():
     highest = reference.group_by("dataset", maintain_order=True).agg(pl.max("min_count"))
     for name, count in highest.iter_rows():
         baskets = public(name).to_list()
-        theirs = [functools.partial(f, baskets, supp=-count) for f in (fim.eclat, fim.fpgrowth)]
+        theirs = {
+            f.__name__: functools.partial(f, baskets, supp=-count)
+            for f in (fim.eclat, fim.fpgrowth)
+        }
         yield f"{name} {count}", functools.partial(mine_to_frame, baskets, count), theirs
 
 
@@ -78,11 +85,11 @@ def compare(cases):
     ratios = []
     for title, ours, theirs in cases():
         results, our_time = len(ours()), seconds(ours, 0.3)
-        peer_time = min(seconds(run, 0.3) for run in theirs)
+        peer_time, peer = fastest(theirs)
         ratios.append(peer_time / our_time)
         print(
             f"{cases.__name__:9}{title:19}{results:>9}  ours {our_time:6.3f} s"
-            f"  peer {peer_time:6.3f} s {ratios[-1]:6.1f}x",
+            f"  {peer:9}{peer_time:6.3f} s {ratios[-1]:6.1f}x",
             flush=True,
         )
     mean = statistics.geometric_mean(ratios)

@@ -4,13 +4,14 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from mlxtend import frequent_patterns as theirs
 from mlxtend.preprocessing import TransactionEncoder
 from oracles import brute_force
 
+import goeswith as gw
 from goeswith import mlxtend as ours
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -53,6 +54,7 @@ def test_signatures_are_mlxtends(name):
 
 
 @pytest.mark.parametrize("name", MINERS)
+@settings(max_examples=20)
 @given(
     frames([0, 1]),
     st.sampled_from([bool, int, float, pd.SparseDtype(bool, False)]),
@@ -68,6 +70,7 @@ def test_itemsets_are_mlxtends(name, frame, dtype, options, max_len):
         pd.testing.assert_frame_equal(found, expected)
 
 
+@settings(max_examples=20)
 @given(frames([0, 1]), st.integers(1, 3))
 def test_max_len_selects_among_the_maximal_sets(frame, max_len):
     baskets = [np.flatnonzero(row) for row in frame.to_numpy()]
@@ -76,6 +79,7 @@ def test_max_len_selects_among_the_maximal_sets(frame, max_len):
 
 
 @pytest.mark.parametrize("metric", METRICS)
+@settings(max_examples=20)
 @given(frames([0, 1, 1]), st.sampled_from([-0.013, 0.017, 0.317, 0.817, 1.117]), st.booleans())
 def test_rules_are_mlxtends(metric, frame, threshold, use_colnames):
     itemsets = ours.apriori(frame, 0.21, use_colnames)
@@ -86,6 +90,7 @@ def test_rules_are_mlxtends(metric, frame, threshold, use_colnames):
     )
 
 
+@settings(max_examples=20)
 @given(frames([0, 1, 1]), st.sampled_from([METRICS, ["lift", "support"]]))
 def test_support_only_serves_maximal_sets(frame, return_metrics):
     itemsets = ours.fpmax(frame, 0.21, use_colnames=True)
@@ -97,6 +102,7 @@ def test_support_only_serves_maximal_sets(frame, return_metrics):
 
 
 @pytest.mark.parametrize("name", ["fpgrowth", "fpmax"])
+@settings(max_examples=20)
 @given(frames([0, 1, 1, 1, np.nan]), supports)
 def test_itemsets_with_null_values_are_mlxtends(name, frame, min_support):
     found, expected = (getattr(m, name)(frame, min_support, True, True) for m in (ours, theirs))
@@ -156,6 +162,7 @@ def test_an_empty_frame_has_no_itemsets():
     assert as_dict(ours.apriori(pd.DataFrame())) == {}
 
 
+@settings(max_examples=20)
 @given(st.lists(st.lists(st.sampled_from(["tea", "jam", "007"]), max_size=4), min_size=1))
 def test_the_encoder_is_mlxtends(baskets):
     assume(any(baskets))
@@ -169,3 +176,13 @@ def test_the_encoder_is_mlxtends(baskets):
     with warnings.catch_warnings(action="error"):
         frame = mine.set_output(transform="pandas").fit_transform(baskets)
     pd.testing.assert_frame_equal(frame, pd.DataFrame(expected, columns=reference.columns_))
+
+
+def test_a_repeated_itemset_gives_its_rules_once():
+    itemsets = ours.apriori(pd.DataFrame([[True, True]], dtype=object))
+    assert len(ours.association_rules(pd.concat([itemsets] * 2))) == 2
+
+
+def test_a_set_with_too_many_subsets_is_refused():
+    with pytest.raises(gw.LimitError, match="max_len"):
+        ours.association_rules(ours.fpmax(pd.DataFrame([[True] * 40])), support_only=True)

@@ -6,8 +6,7 @@
 candidates and uses every core.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -19,8 +18,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from goeswith._core.errors import InputError, check_choice
-from goeswith._mining.inputs import to_transactions
-from goeswith._mining.kernels.lookup import ABSENT
+from goeswith._mining.inputs import from_one_hot
+from goeswith._mining.lattice import MAX_RESULTS, Cuts, Lattice
 from goeswith._mining.measures import MEASURES
 from goeswith._mining.mine import mine
 from goeswith._mining.objects import (
@@ -30,11 +29,8 @@ from goeswith._mining.objects import (
     number_objects,
     shortlex_order,
 )
-from goeswith._mining.query import ANY_SIZE
-from goeswith._mining.rules import Rules, RuleShape
-from goeswith._mining.ruletable import find_rules
 from goeswith._mining.sets import Sets
-from goeswith._mining.supports import SetIndex, Supports, distinct
+from goeswith._mining.transactions import Transactions
 from goeswith._mining.unknowns import Unknowns
 
 __all__ = ["TransactionEncoder", "apriori", "association_rules", "fpgrowth", "fpmax", "hmine"]
@@ -55,8 +51,6 @@ _METRICS = [
 ]
 # Supports arrive rounded, so a rule that is exactly on the threshold may seem this far below it.
 _ROUNDING = 1e-13
-# mlxtend has no limits. Past this one, the frames would take tens of gigabytes.
-_MAX_RESULTS = 50_000_000
 
 
 def apriori(
@@ -120,7 +114,7 @@ def _itemsets(
     unknowns = Unknowns(_cells(df)) if null_values else None
     data = unknowns.possible(min_support) if unknowns else _one_hot(df)
     found = mine(
-        data, min_support=min_support, kind=kind, max_size=max_len or None, max_results=_MAX_RESULTS
+        data, min_support=min_support, kind=kind, max_size=max_len or None, max_results=MAX_RESULTS
     ).to_polars()
     items = found["items"].to_arrow().values.to_numpy().astype(np.uint32)
     sets, support = Sets.of_sizes(found["size"].to_numpy(), items), found["support"].to_numpy()
@@ -133,17 +127,14 @@ def _itemsets(
     return pd.DataFrame({"support": support[order], "itemsets": itemsets})
 
 
-def _one_hot(df: pd.DataFrame) -> Any:
+def _one_hot(df: pd.DataFrame) -> Transactions:
     """The frame's baskets, with column numbers for items, since names may repeat or mix types."""
-    kinds = {getattr(dtype, "subtype", dtype) for dtype in set(df.dtypes)}
-    if not all(isinstance(kind, np.dtype) and kind.kind in "biu" for kind in kinds):
-        if df.isna().any(axis=None):
-            raise InputError(
-                "NaN values are not permitted in the DataFrame when null_values=False."
-            )
-        df = df.astype(float) if np.dtype(object) in kinds else df
-    transactions = to_transactions(df.set_axis(pd.RangeIndex(df.shape[1]), axis=1))
-    return replace(transactions, labels=pl.Series(np.arange(df.shape[1], dtype=np.uint32)))
+    kinds = {getattr(dtype, "subtype", dtype) for dtype in df.dtypes.tolist()}
+    if not all(
+        isinstance(kind, np.dtype) and kind.kind in "biu" for kind in kinds
+    ) and df.isna().any(axis=None):
+        raise InputError("NaN values are not permitted in the DataFrame when null_values=False.")
+    return from_one_hot(df, pl.Series(np.arange(df.shape[1], dtype=np.uint32)))
 
 
 def _cells(df: pd.DataFrame) -> NDArray[np.float64]:
@@ -175,67 +166,47 @@ def association_rules(
     for name in (metric, *return_metrics):
         check_choice("A metric", name, _METRICS)
     table = _SupportTable(df, df_orig if null_values else None, support_only)
-    rules = table.rules(metric, min_threshold - _ROUNDING * max(abs(min_threshold), 1))
-    columns = {
-        "antecedents": table.frozensets(rules.antecedents()),
-        "consequents": table.frozensets(rules.consequents),
-    }
+    cuts = table.cuts(metric, min_threshold - _ROUNDING * max(abs(min_threshold), 1))
+    columns = {"antecedents": table.itemsets[cuts.left], "consequents": table.itemsets[cuts.right]}
+    measure = table.measuring(cuts)
     for name in [*return_metrics, *["support"] * support_only]:
         is_known = name == "support" or not support_only
-        columns[name] = table.measure(rules, name) if is_known else np.full(len(rules), np.nan)
+        columns[name] = measure(name) if is_known else np.full(len(cuts.whole), np.nan)
     return pd.DataFrame(columns, copy=False)
 
 
 class _SupportTable:
-    """A frame of itemsets, as the rule code reads it."""
+    """A frame of itemsets, completed with the subsets that it lacks."""
 
     def __init__(self, df: pd.DataFrame, cells: pd.DataFrame | None, support_only: bool) -> None:
-        itemsets = list(map(frozenset, df["itemsets"].to_numpy()))
-        sets, self._labels = number_objects(itemsets)
-        sets = ascending(sets)
-        rows = distinct(sets)[0]
-        sets, self._itemsets = sets.take(rows), as_objects(itemsets)[rows]
-        self._index, self._unknowns = SetIndex(sets), None
-        count_unlisted = self._refuse
-        if support_only:
-            count_unlisted = lambda sets: np.ones(len(sets))  # noqa: E731
-        elif cells is not None:
-            is_named = set(self._labels) <= set(cells.columns)
-            chosen = cells[self._labels] if is_named else cells.iloc[:, self._labels]
+        given = list(map(frozenset, df["itemsets"].to_numpy()))
+        sets, labels = number_objects(given)
+        self._lattice, self._unknowns = Lattice(ascending(sets)), None
+        added = self._lattice.sets.take(np.arange(len(given), len(self._lattice.sets)))
+        self.itemsets = np.concatenate([as_objects(given), as_frozensets(added, labels)])
+        shares = np.ones(len(added))
+        if cells is not None:
+            chosen = cells[labels] if set(labels) <= set(cells.columns) else cells.iloc[:, labels]
             self._unknowns = Unknowns(_cells(chosen))
-            count_unlisted = self._unknowns.support
-        shares = df["support"].to_numpy(float)[rows]
-        self._supports = Supports(sets, shares, 1.0, len(self._labels), count_unlisted)
+            shares = self._unknowns.support(added)
+        elif len(added) and not support_only:
+            raise KeyError(
+                f"The DataFrame lacks the support of {set(self.itemsets[-1])}, which a rule needs. "
+                "Use `support_only=True`, or goeswith.mine(...).rules(), which counts it."
+            )
+        self._shares = np.concatenate([df["support"].to_numpy(float), shares])
 
-    def rules(self, metric: str, least: float) -> Rules:
-        def passing(rules: Rules) -> Rules:
-            return rules.take(np.flatnonzero(self.measure(rules, metric) >= least))
+    def cuts(self, metric: str, least: float) -> Cuts:
+        if metric == "confidence" and not self._unknowns:
+            return self._lattice.cuts(self._shares, least, None)
+        return self._lattice.cuts(self._shares, 0.0, lambda c: self.measuring(c)(metric) >= least)
 
-        prunes = metric == "confidence" and not self._unknowns
-        shape, filters = RuleShape(least * prunes, ANY_SIZE), [] if prunes else [passing]
-        parts = find_rules(self._supports, shape, filters, _MAX_RESULTS, None)
-        rules = Rules.joined(self._supports, parts)
-        return rules.take(np.argsort(rules.owners, kind="stable"))
-
-    def measure(self, rules: Rules, metric: str) -> NDArray[Any]:
-        name = metric.replace(" ", "_")
-        return (
-            self._unknowns.measure(rules, name) if self._unknowns else MEASURES[name](rules.cells)
-        )
-
-    def frozensets(self, sets: Sets) -> NDArray[np.object_]:
-        """The frame's own frozensets where it has them, which saves making millions."""
-        rows = self._index.find(sets)
-        frozen, absent = self._itemsets[rows], np.flatnonzero(rows == ABSENT)
-        frozen[absent] = as_frozensets(sets.take(absent), self._labels)
-        return frozen
-
-    def _refuse(self, sets: Sets) -> NDArray[Any]:
-        missing = as_frozensets(sets.take(np.arange(1)), self._labels)[0]
-        raise KeyError(
-            f"The DataFrame lacks the support of {set(missing)}, which a rule needs. Use "
-            "`support_only=True`, or goeswith.mine(...).rules(), which counts what is missing."
-        )
+    def measuring(self, cuts: Cuts) -> Callable[[str], NDArray[Any]]:
+        cells = cuts.cells(self._shares)
+        if unknowns := self._unknowns:
+            sides = [self._lattice.sets.take(rows) for rows in cuts]
+            return lambda name: unknowns.measure(name.replace(" ", "_"), cells, *sides)
+        return lambda name: MEASURES[name.replace(" ", "_")](cells)
 
 
 class TransactionEncoder(TransformerMixin, BaseEstimator):

@@ -7,7 +7,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from goeswith._mining.kernels.containment import Lists, Tally, count_sets, fill_columns, select, transpose
+from goeswith._mining.kernels.containment import (
+    Lists,
+    Tally,
+    count_sets,
+    fill_columns,
+    select,
+    transpose,
+)
 from goeswith._mining.sets import Sets, running_total
 from goeswith._mining.transactions import Transactions
 

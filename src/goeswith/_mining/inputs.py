@@ -4,6 +4,7 @@ import itertools
 import math
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -150,7 +151,7 @@ def _without_missing(offsets: NDArray[np.int64], codes: Codes, labels: pl.Series
 
 
 def _from_table(table: Any, by: str | Sequence[str] | None, item: str | None) -> Transactions:
-    names = list(table.column_names if hasattr(type(table), "column_names") else table.columns)
+    names = _names(table)
     keys = [] if by is None else list(by) if isinstance(by, list | tuple) else [by]
     for name in keys if item is None else [*keys, item]:
         if names.count(name) != 1:
@@ -166,7 +167,9 @@ def _from_table(table: Any, by: str | Sequence[str] | None, item: str | None) ->
             return to_transactions(column)
         if item is not None:
             raise InputError(f"Column {item!r} holds no lists. Name the basket's column with by.")
-    return _from_one_hot(table, names)
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"The table has more than one column {repeated[0]!r}. Merge them.")
+    return from_one_hot(table, _labels(names))
 
 
 def _holds_lists(column: Any) -> bool:
@@ -209,18 +212,21 @@ def _from_pairs(
     return _without_missing(offsets[:-1], grouped, labels)
 
 
-def _from_one_hot(table: Any, names: list[Any]) -> Transactions:
-    if len(set(names)) < len(names):
-        repeated = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"The table has more than one column {repeated!r}. Merge or rename them.")
-    labels = _labels(names)
+def from_one_hot(table: Any, labels: pl.Series) -> Transactions:
+    """A table of 0 and 1, whose columns stand for `labels` in order."""
     if _is(table, "pandas.DataFrame"):
-        kinds = set(table.dtypes)
-        if len(kinds) == 1 and isinstance(kind := kinds.pop(), np.dtype) and kind.kind in "biuf":
+        kinds = table.dtypes.tolist()
+        if all(isinstance(k, np.dtype) and k.kind in "biuf" and k == kinds[0] for k in kinds):
             return _from_dense(table.to_numpy(), labels)
-    holders = list(map(_rows_holding, _columns(table), names))
-    codes = np.repeat(np.arange(len(names), dtype=np.int32), list(map(len, holders)))
+    holders = list(map(_rows_holding, _columns(table), _names(table)))
+    codes = np.repeat(np.arange(len(holders), dtype=np.int32), list(map(len, holders)))
     return _from_pairs(np.concatenate([np.empty(0, int), *holders]), codes, len(table), labels)
+
+
+def _names(table: Any) -> list[Any]:
+    return list(
+        table.column_names if isinstance(table, pa.Table | pa.RecordBatch) else table.columns
+    )
 
 
 def _columns(table: Any) -> Iterable[Any]:

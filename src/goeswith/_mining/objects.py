@@ -24,8 +24,13 @@ def number_objects(baskets: Sequence[Collection[Any]]) -> tuple[Sets, list[Any]]
 
 def ascending(sets: Sets) -> Sets:
     """The same sets, each with its items in order."""
-    rows = np.repeat(np.arange(len(sets), dtype=np.int64) << 32, sets.sizes)
-    return Sets(sets.offsets, np.sort(rows | sets.items).astype(np.uint32))
+    bits = int(sets.items.max(initial=0)).bit_length()
+    dtype: Any = np.uint32 if len(sets) << bits < 2**32 else np.uint64
+    keys = np.repeat(np.arange(len(sets), dtype=dtype) << bits, sets.sizes) | sets.items.astype(
+        dtype
+    )
+    keys.sort()
+    return Sets(sets.offsets, (keys & ((1 << bits) - 1)).astype(np.uint32))
 
 
 def by_size(sets: Sets) -> Iterator[tuple[NDArray[np.intp], NDArray[Any]]]:

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from goeswith._mining.counting import SetCounter
 from goeswith._mining.inputs import to_transactions
 from goeswith._mining.measures import MEASURES, Cells
-from goeswith._mining.rules import Rules
 from goeswith._mining.sets import Sets
 
 
@@ -34,15 +33,16 @@ class Unknowns:
     def support(self, sets: Sets) -> NDArray[np.float64]:
         return self._count(sets) / np.maximum(self._count(self._known(sets)), 1)
 
-    def measure(self, rules: Rules, name: str) -> NDArray[Any]:
+    def measure(
+        self, name: str, cells: Cells, whole: Sets, left: Sets, right: Sets
+    ) -> NDArray[Any]:
         """A rule's confidence leaves out the rows that do not know its consequent."""
-        joint, _, consequent, total = rules.cells
-        whole = rules.supports.sets.take(rules.owners)
+        joint, _, consequent, total = cells
         if name == "representativity":
             return self._count(self._known(whole)) / self._rows
         if name not in ("confidence", "lift", "conviction", "certainty", "kulczynski"):
-            return MEASURES[name](rules.cells)
-        left, right, both = rules.antecedents(), rules.consequents, self._count(whole)
+            return MEASURES[name](cells)
+        both = self._count(whole)
         forward = both / self._count(_united(left, self._known(right)))
         if name == "kulczynski":
             return (forward + both / self._count(_united(right, self._known(left)))) / 2
