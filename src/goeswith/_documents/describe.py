@@ -8,13 +8,11 @@ from goeswith._documents.labels import choose_labels, spell_terms
 from goeswith._documents.language import Language
 from goeswith._documents.summaries import summarise
 from goeswith._documents.terms import Terms
-from goeswith._documents.words import tokenise
 
 
 def describe(ranked: pl.DataFrame, terms: Terms, language: Language, query: str) -> pl.DataFrame:
     """`cluster, size, label, terms, summary`, from documents with `cluster, rank, title, text`."""
-    asked = language.analyse(tokenise(pl.Series([query])).spellings)["stem"]
-    keywords = weigh_keywords(terms, ranked["cluster"].to_numpy(), without=asked)
+    keywords = weigh_keywords(terms, ranked["cluster"].to_numpy(), language, query)
     placed = ranked.select("cluster", "rank", "title", "text").filter(pl.col("cluster") >= 0)
     excerpts = take_excerpts(placed, language)
     clusters = placed.group_by("cluster").len("size")

@@ -34,17 +34,33 @@ STOP_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 
+# What any page may say of itself, and the commonest stop words of a few pages in another language.
+# These count in clustering, but make poor names.
+VAGUE_WORDS = frozenset(
+    """
+    answer article best click com copyright description detail example find free good great home
+    homepage inc include information latest link llc ltd new news note official online overview
+    page people provide related resource search site summary synopsis time today top way website
+    welcome www year
+    and for the with auf das dem der des ein eine für ist mit nicht und von avec dans est les pour
+    que qui sur une del las los para por una che della di il não uma een het voor
+    """.split()  # noqa: SIM905
+)
+
 
 def part_of_speech(word: pl.Expr) -> pl.Expr:
-    """A lower-case word's commonest Penn Treebank tag. Most unknown words are nouns or names."""
+    """A lower-case word's commonest Penn Treebank tag. Most unknown words are names, NNP."""
     lexicon = _lexicon()
-    known = word.replace_strict(lexicon["word"], lexicon["tag"], default=None)
+    row = pl.lit(lexicon["word"]).search_sorted(word).clip(upper_bound=len(lexicon) - 1)
+    known = pl.when(pl.lit(lexicon["word"]).gather(row) == word).then(
+        pl.lit(lexicon["tag"]).gather(row)
+    )
     endings = {"RB": "ly", "VBN": "[^e]ed", "JJ": "ous|ical|able|less"}
     guesses = [
         pl.when(word.str.contains(f"^.{{4,}}({ending})$")).then(pl.lit(tag))
         for tag, ending in endings.items()
     ]
-    return pl.coalesce(known, *guesses, pl.lit("NN"))
+    return pl.coalesce(known, *guesses, pl.lit("NNP"))
 
 
 @functools.cache
@@ -54,4 +70,4 @@ def _lexicon() -> pl.DataFrame:
     assert package is not None and package.origin is not None
     lines = pl.read_lines(Path(package.origin).parent / "en" / "en-lexicon.txt").to_series()
     entries = lines.str.extract_groups(r"^(?<word>[a-z]+) (?<tag>[A-Z]+)").struct.unnest()
-    return entries.drop_nulls().unique("word", keep="first")
+    return entries.drop_nulls().unique("word", keep="first").sort("word").rechunk()

@@ -55,14 +55,19 @@ def _candidates(excerpts: Excerpts, keywords: pl.DataFrame, language: Language) 
     sampled = excerpts.sentences.group_by("cluster").agg(sampled=pl.col("document").n_unique())
     document = pl.col("document")
     scored = phrases.group_by("cluster", "phrase").agg(
-        pl.first("weight", "size", "start", "noun"),
+        pl.first("weight", "size", "start"),
+        pl.mean("form"),
         documents=document.n_unique(),
         titles=document.filter(pl.col("place") == 0).n_unique(),
     )
     documents = pl.col("documents")
-    coverage = (documents + pl.col("titles") - 0.9) / pl.col("sampled")
+    coverage = (documents - 0.9 + pl.col("titles") * (documents - 0.5) / documents) / pl.col(
+        "sampled"
+    )
     ownership = documents / documents.sum().over("phrase")
-    score = pl.col("weight") * (coverage * ownership).sqrt() * pl.col("noun")
+    # Length speaks for a phrase only if it recurs. Any run of words occurs once.
+    weight = pl.col("weight") / pl.col("size") ** (0.7 / documents**2)
+    score = weight * coverage**0.35 * ownership**0.5 * pl.col("form")
     best = (
         scored.join(sampled, "cluster")
         .with_columns(score=score.round(9))
@@ -92,8 +97,13 @@ def _phrases(excerpts: Excerpts, keywords: pl.DataFrame, language: Language) -> 
         "topical",
         stem=stem.hash(),
         hyphenated=spelling.str.contains("^-."),
-        noun=tag.str.starts_with("NN"),
-        gerund=tag == "VBG",
+        head=pl.when(tag.str.starts_with("NN"))
+        .then(1.0)
+        .when(tag == "VBG")
+        .then(0.5)
+        .otherwise(0.1),
+        cryptic=pl.col("word").str.contains("_|^[a-z]{2}$")
+        | ((tag == "NNP") & spelling.str.contains("^ [a-z]")),
         modifier=tag.str.contains("^(?:NN|JJ$|VB[GN]?$)"),
     )
     tokens = pl.concat(
@@ -125,7 +135,7 @@ def _runs(tokens: pl.DataFrame, size: int) -> pl.DataFrame:
     )
     whole = ~pl.col("hyphenated") & ~last("continued")
     distinct = [a != b for index, a in enumerate(stems) for b in stems[:index]]
-    noun_phrase = pl.all_horizontal(*each("modifier")) & (last("noun") | last("gerund"))
+    form = pl.when(*each("modifier")).then(last("head")).otherwise(0.1)
     runs = tokens.select(
         "cluster",
         "document",
@@ -134,7 +144,7 @@ def _runs(tokens: pl.DataFrame, size: int) -> pl.DataFrame:
         size=size,
         phrase=pl.struct(stems).hash(),
         weight=pl.sum_horizontal(each("weight")),
-        noun=pl.when(noun_phrase).then(1.0).otherwise(0.1),
+        form=form * pl.when(pl.any_horizontal(each("cryptic"))).then(0.5).otherwise(1.0),
         usable=pl.all_horizontal(unbroken, whole, *distinct),
     )
     return runs.filter("usable")

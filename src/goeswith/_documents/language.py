@@ -91,6 +91,11 @@ class Language:
         return pl.Series(stemmer.stemWords(words.to_list()), dtype=pl.String)
 
 
+@functools.lru_cache(16)
+def stems_in(text: str, language: Language) -> list[str]:
+    return language.analyse(tokenise(pl.Series([text])).spellings)["stem"].to_list()
+
+
 def choose_language(name: str, texts: pl.Series) -> Language:
     """The language with this name or ISO 639-1 code, or for "auto" that of `texts`."""
     wanted = str(name).lower().replace("_", "-").partition("-")[0]

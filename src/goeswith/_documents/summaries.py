@@ -1,5 +1,7 @@
 """Summarising each cluster in a few of its own sentences."""
 
+import re
+
 import polars as pl
 
 from goeswith._documents.excerpts import Excerpts
@@ -11,10 +13,11 @@ _CANDIDATES = 60
 _SAID = 0.2
 _MAX_OVERLAP = 0.5
 
-_PROSE = "^[\\p{L}\\p{N}].*[.!?\u3002\uff01\uff1f\u0964\u061f]$"
+_FINISHED = "[.!?\u3002\uff01\uff1f\u0964\u061f]$"
+_PROSE = rf"^[\p{{L}}\p{{N}}].*[^0-9A-Z]{_FINISHED}"
 _CODE = r"[{}<>=|\\_@*#\[\]]|\(\)|\.\.\.|\u2026|://"
 _LEANS_ON_ANOTHER = (
-    r"(?i)^(?:and|but|so|also|however|he|she|it|its|they|his|her|their|these|those|that|such|then"
+    r"(?i)^(?:and|but|so|also|however|he|she|it|its|they|his|her|their|this|these|those|that|such|then"
     r"|thus|therefore|i|we|see|note|for example|otherwise|meanwhile)(?-u:\b)"
 )
 
@@ -44,17 +47,21 @@ def _candidates(excerpts: Excerpts, keywords: pl.DataFrame) -> pl.DataFrame:
 
 def _quality() -> pl.Expr:
     """How well a sentence reads on its own. Documents tend to open with what they are about."""
-    text, place = pl.col("text"), pl.col("place")
+    text, rank = pl.col("text"), pl.col("rank")
+    prose = text.str.contains(_PROSE)
+    place = prose.cum_sum().over("document").clip(1)
     length = text.str.len_bytes()
 
     def penalty(condition: pl.Expr, factor: float) -> pl.Expr:
         return pl.when(condition).then(factor).otherwise(1.0)
 
     return (
-        (1 + 1 / place.clip(1))
+        (1 + 1.5 / place)
+        * (1 - rank / rank.max().over("cluster") / 2)
         / (length + 80)
+        * penalty(pl.len().over("text") > 2, 0.5)
         * penalty(length < 50, 0.3)
-        * penalty(~text.str.contains(_PROSE), 0.3)
+        * penalty(~prose, 0.3)
         * penalty(text.str.contains(_CODE), 0.3)
         * penalty(text.str.contains(_LEANS_ON_ANOTHER), 0.5)
         * penalty(text.str.count_matches('["\u201c\u201d]') % 2 == 1, 0.3)
@@ -73,6 +80,8 @@ def _summary(candidates: pl.DataFrame) -> str:
     while remaining and len(chosen) < _SENTENCES and sum(map(len, chosen)) < _ENOUGH_CHARACTERS:
         best = max(remaining, key=gain)
         chosen.append(best["text"])
+        if not re.search(_FINISHED, best["text"]):
+            break  # The next sentence would run on from it.
         said.update(best["stem"])
         remaining = [
             other
