@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.core.types import unliteral
@@ -127,6 +128,25 @@ def lowest_bit(_: Any, word: Any) -> Any:
 def _element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     return builder.gep(array.data, [arguments[1]])
+
+
+@_instruction
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start loading an element into the cache. It is a hint, harmless at any address."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = builder.bitcast(
+            _element(context, builder, signature, arguments), cgutils.voidptr_t
+        )
+        for_reading, keep_close, as_data = map(cgutils.int32_t, (0, 3, 1))
+        operands = [address, for_reading, keep_close, as_data]
+        prototype = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0"), operands
+        )
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.intp), emit
 
 
 @_instruction

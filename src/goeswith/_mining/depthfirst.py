@@ -12,7 +12,8 @@ from goeswith._core.tasks import run_tasks, thread_count
 from goeswith._mining.found import Collector, Page
 from goeswith._mining.kernels import state
 from goeswith._mining.kernels.bits import PLANES
-from goeswith._mining.kernels.rows import build_root
+from goeswith._mining.kernels.masks import MERGING_SPAN
+from goeswith._mining.kernels.root import build_root
 from goeswith._mining.kernels.search import search
 from goeswith._mining.kernels.state import Job, Workspace
 from goeswith._mining.query import Query
@@ -28,31 +29,43 @@ _FIRST_PAGE, _LARGEST_PAGE = 1 << 9, 1 << 15
 _FIRST_STACK = 1 << 16
 # Top-level branches are cut into parts until each thread has this many tasks to even out with.
 _TASKS_PER_THREAD, MOST_PARTS = 8, 8
-_GROWS = {state.NEEDS_ENTRIES: "entries", state.NEEDS_CELLS: "cells", state.NEEDS_WORDS: "words"}
+_GROWS = {
+    state.NEEDS_ENTRIES: "entries",
+    state.NEEDS_CELLS: "cells",
+    state.NEEDS_MASKS: "masks",
+    state.NEEDS_WORDS: "words",
+}
 
 
 @dataclass(frozen=True)
 class Root:
-    """The top node: distinct weighted rows of ranks, and for each rank the rows that hold it."""
+    """The top node: weighted rows of ranks, and for each rank the rows that hold it."""
 
     entries: NDArray[np.void]
     cells: NDArray[np.uint32]
-    rows: int
+    rows: NDArray[np.uint32]
     required: NDArray[np.int32]
 
 
 def make_root(
-    rows: Sets, weights: NDArray[np.uint32], ranks: NDArray[np.uint32], vocabulary: Vocabulary
+    rows: Sets,
+    weights: NDArray[np.uint32],
+    ranks: NDArray[np.uint32],
+    vocabulary: Vocabulary,
+    kind: str,
 ) -> Root:
     """Encode `rows`, whose codes have the given `ranks`."""
     ranking = vocabulary.ranking()
     entries = np.zeros(len(ranking), state.ENTRY)
     entries["item"], entries["count"] = ranking, vocabulary.counts[ranking]
     items = min(len(rows.items), int(vocabulary.counts.sum()))
-    cells = _allocate((3 + state.HEADER) * len(rows) + 2 * items + 1, np.uint32)
-    marks = _marks(len(ranking))
-    distinct = build_root(rows.offsets, rows.items, weights, ranks, entries, marks, cells)
-    return Root(entries, cells, distinct, vocabulary.required)
+    cells = _allocate((3 + state.HEADER) * len(rows) + 2 * items + 4, np.uint32)
+    span = math.ceil(len(ranking) / 64)
+    masks = np.empty((len(rows) + 3) * span if span <= MERGING_SPAN else 0, np.uint64)
+    scratch, holders = np.zeros(len(ranks) + 1, np.uint32), np.empty(len(rows), np.uint32)
+    baskets = (rows.offsets, rows.items, weights, ranks)
+    holders = build_root(*baskets, kind == "all", entries, scratch, holders, masks, cells)
+    return Root(entries, cells, holders, vocabulary.required)
 
 
 def search_branches(
@@ -115,18 +128,13 @@ def _workspace(root: Root, query: Query) -> Workspace:
         path,
         np.empty(_FIRST_STACK, np.uint32),
         np.empty(_FIRST_STACK, np.uint64),
+        np.empty(_FIRST_STACK, np.uint64),
         *_blank_page(_FIRST_PAGE, len(path)),
         tally=np.zeros(slots, np.uint32),
-        marks=_marks(items),
         touched=np.empty(slots, np.uint32),
         renumber=np.empty(slots, np.uint32),
-        chosen=np.empty(slots, np.int64),
-        passed=np.empty(slots, np.int64),
+        keys=np.empty(slots, np.int64),
     )
-
-
-def _marks(items: int) -> NDArray[np.uint64]:
-    return np.zeros(items // 64 + items // 4096 + 2, np.uint64)
 
 
 def _blank_page(records: int, longest: int) -> tuple[NDArray[np.void], NDArray[np.uint32]]:

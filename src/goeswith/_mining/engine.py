@@ -42,7 +42,9 @@ class Engine:
         with progress("Mining", len(branches), "items") as advance:
             rows = rows_of(self.database.parts[0], self.census.required)
             weights = np.ones(len(rows), np.uint32)
-            root = make_root(rows, weights, vocabulary.rank_of_code(), vocabulary)
+            root = make_root(
+                rows, weights, vocabulary.rank_of_code(), vocabulary, collector.query.kind
+            )
             search_branches(root, branches, collector, self.threads, advance)
 
 

@@ -70,7 +70,7 @@ class Found:
 
         def write(number: int) -> None:
             page = self.pages[number]
-            scratch = np.empty((4, len(values) + 2), np.int64)
+            scratch = np.zeros((5, len(values) + 2), np.int64)
             source = (page.records, page.steps, page.sets, starts[number], self.min_size)
             expand(*source, values, scratch, offsets, items, counts)
 

@@ -10,7 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from goeswith._core.errors import warn
-from goeswith._mining.kernels.rows import DROPPED, count_items
+from goeswith._mining.kernels.root import count_items
+from goeswith._mining.kernels.state import DROPPED
 from goeswith._mining.sets import Sets
 from goeswith._mining.transactions import Transactions
 

@@ -1,30 +1,26 @@
 """Nodes stored as bitsets: one for each entry, over the rows of the last node stored as rows.
 
 A row of weight w takes a bit in each *plane* that is a binary digit of w, so that a count stays
-AND, popcount, shift. `words` begins with the shift of each word, followed by the entries' bitsets,
-and then by a stack with the bitset of each open node.
+AND, popcount, shift. `words` begins with the shift of each word. The entries' bitsets follow, and
+then a stack: for each open node the bitset of its rows, and a mask of the items it has passed.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from goeswith._core.kernel import inlined, lowest_bit, popcount, subkernel, unsigned
+from goeswith._core.kernel import inlined, lowest_bit, popcount, signed, subkernel, unsigned
 from goeswith._mining.kernels.keys import by_count
-from goeswith._mining.kernels.rows import DROPPED, Cells
-from goeswith._mining.kernels.state import CLOSED, HEADER, LENGTH, MAXIMAL, WEIGHT, Workspace
-
-Words = NDArray[np.uint64]
+from goeswith._mining.kernels.state import ONE, Cells, Entries, Words
 
 PLANES = 32
-_ONE = unsigned(1)
-_EVERY_ROW = unsigned(2**64 - 1)
-
-# Up to this width, counting a passed item costs no more than testing whether it is in every row.
-_NARROW = 4
+# A count looks up after each block of words, to see if its item is lost already.
+_BLOCK = unsigned(16)
+# Looking at this many of a node's rows clears most passed items without counting them.
+_WITNESSES = 6
 
 
 @subkernel
-def plan_planes(source: Cells, holders: Cells, plane_rows: Cells) -> tuple[int, int]:
+def plan_planes(weights: Cells, plane_rows: Cells) -> tuple[int, int]:
     """Choose the highest plane, which holds heavy rows many times over, for the fewest words.
 
     Returns it and that width, and leaves the number of bits in each plane in `plane_rows`.
@@ -32,12 +28,12 @@ def plan_planes(source: Cells, holders: Cells, plane_rows: Cells) -> tuple[int, 
     for plane in range(PLANES):
         plane_rows[plane] = 0
     remaining = 0
-    for row in holders:
-        weight = unsigned(source[row + WEIGHT])
-        remaining += source[row + WEIGHT]
-        while weight:
-            plane_rows[lowest_bit(weight)] += 1
-            weight &= weight - _ONE
+    for weight in weights:
+        remaining += weight
+        digits = unsigned(weight)
+        while digits:
+            plane_rows[lowest_bit(digits)] += 1
+            digits &= digits - ONE
     top, top_rows, width = 0, remaining, (remaining + 63) >> 6
     below = plane = 0
     while remaining > 64:
@@ -51,127 +47,160 @@ def plan_planes(source: Cells, holders: Cells, plane_rows: Cells) -> tuple[int, 
 
 
 @subkernel
-def fill_bitsets(
-    source: Cells,
-    holders: Cells,
-    renumber: Cells,
-    seen_below: int,
+def masks_to_bitsets(
+    masks: Words,
+    weights: Cells,
     plane_rows: Cells,
     top: int,
-    width: int,
-    entries: NDArray[np.void],
+    node: np.void,
+    mask_of_bit: Cells,
     words: Words,
 ) -> None:
-    """Give each of `entries` its bitset over `holders`, and follow them with one of every row."""
+    """Transpose the masks, note which is behind each bit, and put `node` first on the stack."""
+    width, span = node["width"], node["span"]
+    for word in range(node["bits"] + width + span):
+        words[word] = 0
     word = 0
-    for plane in range(top + 1):
-        first = word
-        for _ in range((plane_rows[plane] + 63) >> 6):
+    for plane in range(top, -1, -1):  # Heavy rows first, where they end a hopeless count soonest.
+        size, plane_rows[plane] = plane_rows[plane], word << 6  # From here on, its next free bit.
+        for _ in range((size + 63) >> 6):
             words[word] = plane
             word += 1
-        plane_rows[plane] = first << 6  # From here on, the plane's next free bit.
-    for index in range(len(entries)):
-        entries[index]["place"] = (index + 1) * width
-    bitsets = words[width : (len(entries) + 2) * width]
-    for word in range(len(bitsets)):
-        bitsets[word] = _EVERY_ROW if word >= len(entries) * width else unsigned(0)
-    for row in holders:
-        digits = unsigned(source[row + WEIGHT])
+    for row in range(len(weights)):
+        digits = unsigned(weights[row])
         while digits:
             plane = min(lowest_bit(digits), top)
-            digits -= _ONE << plane
-            word, bit = plane_rows[plane] >> 6, _ONE << (plane_rows[plane] & 63)
+            digits -= ONE << plane
+            place = plane_rows[plane]
             plane_rows[plane] += 1
-            for position in source[row + HEADER : row + HEADER + source[row + LENGTH]]:
-                if position >= seen_below:
-                    break
-                if renumber[position] != DROPPED:
-                    bitsets[unsigned(renumber[position] * width + word)] |= bit
+            mask_of_bit[place] = (row + 1) * span
+            column, bit = unsigned(place >> 6), ONE << (place & 63)
+            words[node["bits"] + column] |= bit
+            for part in range(span):
+                entries = masks[mask_of_bit[place] + part]
+                while entries:
+                    words[_bitset((part << 6) + lowest_bit(entries), width) + column] |= bit
+                    entries &= entries - ONE
 
 
 @inlined
-def count_common(words: Words, left: int, right: int, width: int) -> int:
-    """The weight of the rows that two bitsets share."""
-    if width == 1:
-        return popcount(words[left] & words[right]) << words[0]
-    count = 0
-    for word in range(unsigned(width)):
-        count += popcount(words[left + word] & words[right + word]) << words[word]
-    return count
+def _bitset(place: int, width: int) -> int:
+    return (unsigned(place) + ONE) * width
 
 
 @inlined
-def intersect(words: Words, left: int, right: int, target: int, width: int) -> None:
+def _count_missing(words: Words, rows: int, bitset: int, width: int, slack: int) -> int:
+    """The weight of `rows` that is not in `bitset`, or just some number over `slack`."""
+    missing, word = 0, unsigned(0)
+    while word + _BLOCK <= width:
+        for offset in range(_BLOCK):
+            at = word + offset
+            missing += popcount(words[rows + at] & ~words[bitset + at]) << (words[at] & 63)
+        if missing > slack:
+            return missing
+        word += _BLOCK
+    for offset in range(unsigned(width) % _BLOCK):
+        at = word + offset
+        missing += popcount(words[rows + at] & ~words[bitset + at]) << (words[at] & 63)
+    return missing
+
+
+@inlined
+def _intersect(words: Words, left: int, right: int, target: int, width: int) -> None:
     for word in range(unsigned(width)):
         words[target + word] = words[left + word] & words[right + word]
 
 
 @inlined
-def _covers(words: Words, outer: int, inner: int, width: int) -> bool:
-    for word in range(unsigned(width)):  # noqa: SIM110 (kernels have no generators)
-        if words[inner + word] & ~words[outer + word]:
-            return False
-    return True
+def mark_passed(words: Words, node: np.void, entries: Entries) -> None:
+    for index in range(len(entries)):
+        place = entries[index]["place"]
+        words[node["bits"] + node["width"] + unsigned(place >> 6)] |= ONE << (place & 63)
 
 
 @inlined
+def enter_branch(words: Words, parent: np.void, child: np.void, place: int) -> None:
+    """Push the rows of `parent` that hold an entry, which from now on is no longer passed."""
+    width, span = parent["width"], parent["span"]
+    child["width"], child["span"], child["free"] = width, span, parent["free"]
+    child["bits"] = parent["bits"] + width + span
+    _intersect(words, parent["bits"], _bitset(place, width), child["bits"], width)
+    words[parent["bits"] + width + unsigned(place >> 6)] &= ~(ONE << (place & 63))
+    for part in range(span):
+        words[child["bits"] + width + part] = words[parent["bits"] + width + part]
+
+
+@subkernel
 def count_in_bits(
-    work: Workspace,
-    entries: NDArray[np.void],
-    branch: int,
-    bits: int,
-    width: int,
+    words: Words,
+    node: np.void,
     total: int,
-    kind: int,
+    candidates: Entries,
     min_count: int,
-) -> tuple[int, int]:
-    """Count a parent's `entries` in the `total` rows at `bits`, as `count_in_rows` does.
+    keys: NDArray[np.int64],
+) -> int:
+    """Count its parent's `candidates` in a node. Puts the frequent into `keys`; returns how many."""
+    rows, width, chosen = node["bits"], node["width"], unsigned(0)
+    for position in range(len(candidates)):
+        bitset = _bitset(candidates[position]["place"], width)
+        if width == 1:
+            count = popcount(words[rows] & words[bitset]) << (words[0] & 63)
+        else:
+            count = total - _count_missing(words, rows, bitset, width, total - min_count)
+        keys[chosen] = by_count(count, position)
+        chosen += unsigned(count >= min_count)
+    return signed(chosen)
 
-    Stops as soon as a passed item dooms the node, and then returns -1 for them.
-    """
-    words = work.words
-    lazy = kind == CLOSED and width > _NARROW
-    chosen = passed = perfect = 0
-    if kind == CLOSED:
-        for position in range(branch + 1, len(entries)):
-            entry = entries[position]
-            if lazy:
-                if entry["count"] >= total and _covers(words, entry["place"], bits, width):
-                    return 0, -1
-                count = min(entry["count"], total - 1)  # An upper bound will do.
-            else:
-                count = count_common(words, entry["place"], bits, width)
-                if count == total:
-                    return 0, -1
-            work.passed[passed] = by_count(count, position)
-            passed += count >= min_count
-    for position in range(branch):
-        count = count_common(words, entries[position]["place"], bits, width)
-        work.chosen[chosen] = by_count(count, position)
-        chosen += count >= min_count
-        perfect += count == total
-    if kind == MAXIMAL:
-        fatal = min_count if perfect == chosen else total
-        for position in range(branch + 1, len(entries)):
-            count = count_common(words, entries[position]["place"], bits, width)
-            if count >= fatal:
-                return 0, -1
-            work.passed[passed] = by_count(count, position)
-            passed += count >= min_count
-    return chosen, passed
+
+@subkernel
+def is_spoiled(words: Words, masks: Words, mask_of_bit: Cells, node: np.void, slack: int) -> bool:
+    """Whether some passed item is missing from no more than `slack` of the node's rows."""
+    rows, width = node["bits"], node["width"]
+    for part in range(node["span"]):
+        suspects = words[rows + width + part]
+        # Any rows that weigh more than `slack` together have such an item among them.
+        word, bits = unsigned(0), words[rows]
+        seen, weight = unsigned(0), 0
+        for _ in range(_WITNESSES if slack < _WITNESSES else 0):
+            while not bits and word + ONE < width:
+                word += ONE
+                bits = words[rows + word]
+            if not (bits and suspects):
+                break
+            seen |= masks[mask_of_bit[(word << 6) + unsigned(lowest_bit(bits))] + part]
+            bits &= bits - ONE
+            weight += 1 << words[word]
+            if weight > slack:
+                suspects, seen, weight = suspects & seen, unsigned(0), 0
+        while suspects:
+            bitset = _bitset((part << 6) + lowest_bit(suspects), width)
+            if _count_missing(words, rows, bitset, width, slack) <= slack:
+                return True
+            suspects &= suspects - ONE
+    return False
+
+
+@subkernel
+def longest_frequent_prefix(
+    words: Words, node: np.void, candidates: Entries, min_count: int
+) -> tuple[int, int]:
+    """The last of the leading candidates that are frequent all together, and their count."""
+    width, rows = node["width"], unsigned(node["bits"])
+    joint = rows + width + node["span"]
+    last, count = 0, signed(candidates[0]["count"])
+    while last + 1 < len(candidates):
+        _intersect(words, rows, _bitset(candidates[last]["place"], width), joint, width)
+        rows, following = joint, _bitset(candidates[last + 1]["place"], width)
+        missing = _count_missing(words, rows, following, width, count - min_count)
+        if count - missing < min_count:
+            break
+        last, count = last + 1, count - missing
+    return last, count
 
 
 @inlined
-def longest_frequent_prefix(
-    words: Words, candidates: NDArray[np.void], bits: int, width: int, min_count: int
-) -> int:
-    """The last of the leading candidates that are frequent all together in the rows at `bits`."""
-    joint, left = unsigned(bits + width), unsigned(bits)
-    last = 0
-    while last + 1 < len(candidates):
-        intersect(words, left, candidates[last]["place"], joint, width)
-        left = joint
-        if count_common(words, joint, candidates[last + 1]["place"], width) < min_count:
-            break
-        last += 1
-    return last
+def leap_to(words: Words, node: np.void, candidates: Entries) -> None:
+    """Narrow a node to its rows that hold all of `candidates`."""
+    rows, width = node["bits"], node["width"]
+    for index in range(len(candidates)):
+        _intersect(words, rows, _bitset(candidates[index]["place"], width), rows, width)

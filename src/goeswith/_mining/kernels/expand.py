@@ -64,9 +64,9 @@ def expand(
     """Write `sets[r]` sets for each record r, smallest first, with their items in order.
 
     Each run of records of one task goes to the set and item positions in the next row of `starts`.
-    Item i is written as `values[i]`.
+    Item i is written as `values[i]`. `scratch` starts as zeros.
     """
-    path, fixed, optional, picks = scratch[0], scratch[1], scratch[2], scratch[3]
+    path, fixed, optional, picks, slots = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
     length = step = run = row = 0
     end = unsigned(0)
     for index in range(len(records)):
@@ -90,7 +90,7 @@ def expand(
         for position in range(extra):
             picks[position] = position
         while row < last:
-            end = _merge(fixed, n_fixed, optional, picks, extra, values, items, end)
+            end = _merge(fixed, n_fixed, optional, picks, extra, slots, values, items, end)
             offsets[row + 1], counts[row] = end, record["count"]
             row += 1
             extra = _next_choice(picks, extra, n_optional)
@@ -139,22 +139,25 @@ def _merge(
     optional: NDArray[np.int64],
     picks: NDArray[np.int64],
     extra: int,
+    slots: NDArray[np.int64],
     values: NDArray[Any],
     items: NDArray[Any],
     end: int,
 ) -> int:
-    """Write the fixed items and the picked optional ones, in order, from items[end] on."""
+    """Write the fixed items and the picked optional ones, in order, from items[end] on.
+
+    Both loops run as long as for the set before, and hold no branch: a textbook merge would spend
+    its time on mispredictions.
+    """
+    for pick in range(extra):
+        key = optional[unsigned(picks[pick])]
+        slots[(key & LOW) + pick] = (key >> 32) + 1
     written = unsigned(0)
-    for pick in range(extra + 1):
-        key = optional[unsigned(picks[pick])] if pick < extra else n_fixed
-        while written < unsigned(key & LOW):
-            items[end] = values[unsigned(fixed[written])]
-            end += unsigned(1)
-            written += unsigned(1)
-        if pick < extra:
-            items[end] = values[unsigned(key >> 32)]
-            end += unsigned(1)
-    return end
+    for slot in range(unsigned(n_fixed + extra)):
+        picked, slots[slot], next_fixed = slots[slot], 0, fixed[written]
+        items[end + slot] = values[unsigned(picked - 1 + (next_fixed + 1) * (picked == 0))]
+        written += unsigned(picked == 0)
+    return end + unsigned(n_fixed + extra)
 
 
 @inlined

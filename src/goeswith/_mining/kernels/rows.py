@@ -1,219 +1,139 @@
-"""Nodes stored as weighted rows, with a list for each candidate of the rows that hold it."""
+"""Nodes stored as weighted rows, with a list for each candidate of the rows that hold it.
+
+`holders` is such a list: the starts of some rows in `source`. `renumber` takes the position of an
+entry in the parent to its position in the child. Where a search needs only the positions under
+`seen_below`, rows are sorted, so that it can stop there.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from goeswith._core.kernel import inlined, kernel, lowest_bit, signed, subkernel, unsigned
+from goeswith._core.kernel import inlined, prefetch, signed, subkernel, unsigned
 from goeswith._mining.kernels.keys import by_count
-from goeswith._mining.kernels.state import HEADER, LENGTH, WEIGHT, Workspace
+from goeswith._mining.kernels.state import (
+    DROPPED,
+    HEADER,
+    LENGTH,
+    WEIGHT,
+    Cells,
+    Entries,
+)
 
-Cells = NDArray[np.uint32]
-
-DROPPED = 0xFFFFFFFF
-_ONE = unsigned(1)
-_MIX = unsigned(0x9E3779B97F4A7C15)
-
-
-@kernel
-def count_items(
-    offsets: NDArray[np.int64], codes: Cells, counts: NDArray[np.int64], seen: NDArray[np.int64]
-) -> None:
-    """Add to `counts` the rows that hold each code. `seen` starts as zeros."""
-    for row in range(1, len(offsets)):
-        for code in codes[offsets[row - 1] : offsets[row]]:
-            counts[code] += seen[code] != row
-            seen[code] = row
+# Holders lie far apart, so each is fetched this many rows before it is read.
+AHEAD = 6
 
 
 @inlined
-def _mark(marks: NDArray[np.uint64], summary: int, position: int) -> None:
-    """Set a bit, and from `summary` on another that says that its word is not empty."""
-    word = position >> 6
-    marks[word] |= _ONE << (position & 63)
-    marks[summary + (word >> 6)] |= _ONE << (word & 63)
-
-
-@inlined
-def _drain(marks: NDArray[np.uint64], summary: int, cells: Cells, start: int) -> int:
-    """Write the marked positions in order, which sorts a row without comparing. Returns the end."""
-    end = unsigned(start)
-    for group in range((summary + 63) >> 6):
-        words, marks[summary + group] = marks[summary + group], 0
-        while words:
-            word = (group << 6) + lowest_bit(words)
-            words &= words - _ONE
-            bits, marks[word] = marks[word], 0
-            while bits:
-                cells[end] = (word << 6) + lowest_bit(bits)
-                bits &= bits - _ONE
-                end += _ONE
-    return signed(end)
-
-
-@inlined
-def _file_row(cells: Cells, table: Cells, row: int, identifying: int) -> bool:
-    """Merge the new row at `row` into an earlier one, or enter it in `table`. True if it stays.
-
-    Only positions under `identifying` tell rows apart. Of the others, a merged row keeps those
-    that both rows have: enough to know later whether one is in every row.
-    """
-    items = cells[row + HEADER : row + HEADER + cells[row + LENGTH]]
-    digest, size = unsigned(0), 0
-    while size < len(items) and items[size] < identifying:
-        digest = (digest + items[size] + _ONE) * _MIX
-        digest ^= digest >> unsigned(29)
-        size += 1
-    slot = ((digest & unsigned(DROPPED)) * unsigned(len(table))) >> unsigned(32)
-    while table[slot]:
-        other = table[slot]
-        twin = cells[other + HEADER : other + HEADER + cells[other + LENGTH]]
-        same = len(twin) == size or (len(twin) > size and twin[size] >= identifying)
-        for index in range(size if same else 0):
-            same &= twin[index] == items[index]
-        if same:
-            cells[other + WEIGHT] += cells[row + WEIGHT]
-            cells[other + LENGTH] = _intersect(twin, items, size)
-            return False
-        slot = slot + _ONE if slot + _ONE < len(table) else unsigned(0)
-    table[slot] = row
-    return True
-
-
-@inlined
-def _intersect(target: Cells, other: Cells, start: int) -> int:
-    """From `start` on, keep in `target` what `other` has too. Returns its new length."""
-    kept = mine = theirs = start
-    while mine < len(target) and theirs < len(other):
-        left, right = target[mine], other[theirs]
-        target[kept] = left
-        kept += left == right
-        mine += left <= right
-        theirs += left >= right
-    return kept
-
-
-@inlined
-def room_for_rows(rows: int, items: int) -> int:
-    """Cells that `merge_rows` and `list_rows` may need for so many rows and items in them."""
-    return (3 + HEADER) * rows + 2 * items + 1
+def cells_of(cells: Cells, row: int) -> range:
+    """Where a row's items are."""
+    first = unsigned(row + HEADER)
+    return range(first, first + cells[row + LENGTH])
 
 
 @subkernel
-def merge_rows(
+def count_in_rows(
+    source: Cells,
+    holders: Cells,
+    branch: int,
+    seen_below: int,
+    min_count: int,
+    tally: Cells,
+    touched: Cells,
+    renumber: Cells,
+    keys: NDArray[np.int64],
+) -> tuple[int, int, int]:
+    """Count a parent's entries in the `holders` of its `branch`, and drop them from `renumber`.
+
+    The frequent ones go into `keys`: candidates from the front, passed items from the back. Returns
+    how many there are of each, and how many items were read.
+    """
+    # With few rows, noting what they touch is cheaper than looking through the whole tally.
+    is_sparse = 2 * len(holders) < seen_below
+    distinct, items = unsigned(0), 0
+    for index in range(len(holders)):
+        prefetch(source, holders[min(index + AHEAD, len(holders) - 1)] + HEADER)
+        weight = source[holders[index] + WEIGHT]
+        for cell in cells_of(source, holders[index]):
+            position = source[cell]
+            if position >= seen_below:
+                break
+            if is_sparse:
+                touched[distinct] = position
+                distinct += unsigned(tally[position] == 0)
+            tally[position] += weight
+            items += 1
+    chosen = passed = 0
+    for index in range(distinct if is_sparse else unsigned(seen_below)):
+        position = touched[index] if is_sparse else index
+        count, tally[position], renumber[position] = tally[position], 0, DROPPED
+        keys[chosen] = keys[len(keys) - 1 - passed] = by_count(count, position)
+        chosen += (count >= min_count) & (position < branch)
+        passed += (count >= min_count) & (position > branch)
+    return chosen, passed, items
+
+
+@subkernel
+def copy_rows(
     source: Cells,
     holders: Cells,
     renumber: Cells,
     seen_below: int,
-    identifying: int,
-    marks: NDArray[np.uint64],
-    size: int,
+    candidates: int,
     cells: Cells,
     start: int,
 ) -> tuple[int, int]:
-    """Copy the `holders` rows of `source` to cells[start:], renumbered to `size` entries.
+    """Renumber the holders that have a candidate into cells[start:], which begins with their list.
 
-    Returns how many distinct rows that left, which cells[start:] then lists, and the first free
-    cell.
+    Returns how many they are, and the first free cell.
     """
-    table = cells[start + len(holders) : start + 3 * len(holders)]
-    for slot in range(len(table)):
-        table[slot] = 0
-    rows, free, summary = 0, start + 3 * len(holders), (size + 63) >> 6
+    rows, free = 0, unsigned(start + len(holders))
     for row in holders:
-        for position in source[row + HEADER : row + HEADER + source[row + LENGTH]]:
+        end, lowest = free + unsigned(HEADER), DROPPED
+        for cell in cells_of(source, row):
+            position = source[cell]
             if position >= seen_below:
                 break
-            if renumber[position] != DROPPED:
-                _mark(marks, summary, renumber[position])
-        end = _drain(marks, summary, cells, free + HEADER)
-        if end > free + HEADER and cells[free + HEADER] < identifying:
-            cells[free + WEIGHT], cells[free + LENGTH] = source[row + WEIGHT], end - free - HEADER
-            if _file_row(cells, table, free, identifying):
-                cells[start + rows] = free
-                rows, free = rows + 1, end
-    return rows, free
+            cells[end] = renumber[position]
+            end += unsigned(renumber[position] != DROPPED)
+            lowest = min(lowest, renumber[position])
+        cells[free + unsigned(WEIGHT)] = source[row + WEIGHT]
+        cells[free + unsigned(LENGTH)] = end - free - unsigned(HEADER)
+        cells[start + rows] = free
+        rows += lowest < candidates
+        free = end if lowest < candidates else free
+    return rows, signed(free)
 
 
 @subkernel
-def list_rows(cells: Cells, rows: Cells, candidates: NDArray[np.void], free: int) -> int:
-    """Give each candidate its list of `rows`, in cells[free:]. Returns the first free cell."""
-    for index in range(len(candidates)):
-        candidates[index]["rows"] = 0
-    for filling in range(2):  # Once to measure the lists, once to fill them.
-        for row in rows:
-            for position in cells[row + HEADER : row + HEADER + cells[row + LENGTH]]:
-                if position >= len(candidates):
-                    break
-                entry = candidates[position]
-                if filling:
-                    cells[entry["place"] + entry["rows"]] = row
-                entry["rows"] += 1
-        for index in range(0 if filling else len(candidates)):
-            entry = candidates[index]
-            entry["place"] = free
-            free += entry["rows"]
-            entry["rows"] = 0
-    return free
-
-
-@kernel
-def build_root(
-    offsets: NDArray[np.int64],
-    codes: Cells,
-    weights: Cells,
-    ranks: Cells,
-    entries: NDArray[np.void],
-    marks: NDArray[np.uint64],
-    cells: Cells,
+def list_rows(
+    cells: Cells, rows: Cells, candidates: Entries, free: int, sort: bool, ends: Cells
 ) -> int:
-    """Store baskets as the top node, laid out as `merge_rows` does. Returns its distinct rows."""
-    baskets = len(weights)
-    table = cells[baskets : 3 * baskets]
-    for slot in range(len(table)):
-        table[slot] = 0
-    rows, free, summary = 0, 3 * baskets, (len(entries) + 63) >> 6
-    for basket in range(baskets):
-        for code in codes[offsets[basket] : offsets[basket + 1]]:
-            if ranks[code] != DROPPED:
-                _mark(marks, summary, ranks[code])
-        end = _drain(marks, summary, cells, free + HEADER)
-        if end > free + HEADER:
-            cells[free + WEIGHT], cells[free + LENGTH] = weights[basket], end - free - HEADER
-            if _file_row(cells, table, free, len(entries)):
-                cells[rows] = free
-                rows, free = rows + 1, end
-    list_rows(cells, cells[:rows], entries, free)
-    return rows
+    """Give each candidate its list of `rows`, in cells[free:]. Returns the first free cell.
 
-
-@inlined
-def count_in_rows(
-    work: Workspace, source: Cells, holders: Cells, branch: int, seen_below: int, min_count: int
-) -> tuple[int, int, int]:
-    """Count a parent's entries in the `holders` of its `branch`.
-
-    Puts the frequent ones into `work.chosen` and `work.passed`, and returns how many each got and
-    how many items were read.
+    With `sort`, the rows, which must then hold only candidates, are written back from those lists:
+    that orders them without a comparison. `ends` is scratch.
     """
-    tally, touched = work.tally, work.touched
-    distinct, items = unsigned(0), 0
-    for row in holders:
-        weight = source[row + WEIGHT]
-        for position in source[row + HEADER : row + HEADER + source[row + LENGTH]]:
-            if position >= seen_below:
-                break
-            touched[distinct] = position
-            distinct += unsigned(tally[position] == 0)
-            tally[position] += weight
-            items += 1
-    chosen = passed = 0
-    for position in touched[:distinct]:
-        count, tally[position] = tally[position], 0
-        work.renumber[position] = DROPPED
-        if count >= min_count and position < branch:
-            work.chosen[chosen] = by_count(count, position)
-            chosen += 1
-        elif count >= min_count and position > branch:
-            work.passed[passed] = by_count(count, position)
-            passed += 1
-    return chosen, passed, items
+    last = len(candidates)
+    for position in range(last + 1):
+        ends[position] = 0
+    for row in rows:
+        for cell in cells_of(cells, row):
+            position = cells[cell]
+            ends[min(position, last)] += 1
+    for position in range(last):
+        candidates[position]["place"], candidates[position]["rows"] = free, ends[position]
+        ends[position], free = free, free + ends[position]
+    ends[last] = free  # Passed items all land on this one spare cell.
+    for row in rows:
+        for cell in cells_of(cells, row):
+            position = cells[cell]
+            slot = unsigned(min(position, last))
+            cells[ends[slot]] = row
+            ends[slot] += position < last
+        if sort:
+            cells[row + LENGTH] = 0
+    for position in range(last if sort else 0):
+        for row in cells[candidates[position]["place"] : ends[position]]:
+            cells[row + HEADER + cells[row + LENGTH]] = position
+            cells[row + LENGTH] += 1
+    return free

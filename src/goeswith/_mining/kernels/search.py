@@ -4,44 +4,37 @@ A step changes nothing that lasts until it knows that it has room, so it can sim
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from goeswith._core.kernel import atomic_add, atomic_read, inlined, kernel, signed
+from goeswith._core.kernel import (
+    atomic_add,
+    atomic_read,
+    inlined,
+    kernel,
+    signed,
+    unsigned,
+)
 from goeswith._mining.kernels.bits import (
-    count_common,
     count_in_bits,
-    fill_bitsets,
-    intersect,
+    enter_branch,
+    is_spoiled,
+    leap_to,
     longest_frequent_prefix,
-    plan_planes,
+    mark_passed,
 )
 from goeswith._mining.kernels.keys import LOW, count_of, sort_keys
-from goeswith._mining.kernels.rows import (
-    Cells,
-    count_in_rows,
-    list_rows,
-    merge_rows,
-    room_for_rows,
-)
+from goeswith._mining.kernels.rows import count_in_rows
 from goeswith._mining.kernels.state import (
     ALL,
-    CLOSED,
     DONE,
     MAXIMAL,
     MIN_COUNT,
-    NEEDS_CELLS,
     NEEDS_ENTRIES,
     NEEDS_PAGE,
-    NEEDS_WORDS,
     NEXT_TASK,
     Job,
     Workspace,
 )
-
-# Wider bitsets fall out of the cache, and one more round of merging rows is the better buy.
-_MAX_WIDTH = 2048
-# With no more rows than this, merging them cannot save enough words to pay for itself.
-_FEW_ROWS = 256
+from goeswith._mining.kernels.store import store
 
 
 @kernel
@@ -76,42 +69,35 @@ def _take_branch(job: Job, work: Workspace, min_count: int) -> int:
     """Visit the top frame's next child: record it if it is a result, and open it if it has more."""
     cursor = work.cursor[0]
     parent, child = work.frames[cursor["depth"]], work.frames[cursor["depth"] + 1]
-    siblings = work.entries[parent["first"] : parent["first"] + parent["size"]]
-    branch = signed(parent["next"])
-    if parent["length"] + 1 + branch < job.min_size:
-        return DONE
     if parent["first"] + parent["size"] + parent["size"] > len(work.entries):
         return NEEDS_ENTRIES
     if cursor["records"] == len(work.records) or cursor["steps"] + len(work.path) > len(work.steps):
         return NEEDS_PAGE
-
-    entry, source = siblings[branch], work.cells if cursor["depth"] else job.root
+    branch, entry = signed(parent["next"]), work.entries[parent["first"] + parent["next"]]
+    total, source = signed(entry["count"]), work.cells if cursor["depth"] else job.root
     holders = source[entry["place"] : entry["place"] + entry["rows"]]
-    seen_below = branch if job.kind == ALL else len(siblings)
-    total, chosen, passed, items = signed(entry["count"]), 0, 0, 0
-    if job.kind == ALL and (
-        branch == 0 or parent["length"] - parent["optional"] + 1 >= job.max_size
-    ):
+    seen_below = branch if job.kind == ALL else signed(parent["size"])
+    chosen = passed = items = 0
+    if job.kind == ALL and parent["length"] - parent["optional"] + 1 >= job.max_size:
         pass  # No item can follow.
     elif parent["width"]:
-        total = _enter_bits(work.words, parent, child, siblings, branch)
-        chosen, passed = count_in_bits(
-            work, siblings, branch, child["bits"], parent["width"], total, job.kind, min_count
-        )
+        total, chosen = _count_in_bits(job, work, parent, child, min_count)
     else:
-        chosen, passed, items = count_in_rows(work, source, holders, branch, seen_below, min_count)
-        for key in work.passed[:passed]:
-            if count_of(key) == total:
-                return DONE
-    if passed < 0:
+        scratch = (work.tally, work.touched, work.renumber, work.keys)
+        chosen, passed, items = count_in_rows(
+            source, holders, branch, seen_below, min_count, *scratch
+        )
+    if chosen < 0 or not _adopt(work, parent, child, total, chosen, passed, job.kind == ALL):
+        return DONE
+    if (
+        child["length"] - child["optional"] > job.max_size
+        or child["length"] + child["stop"] < job.min_size
+    ):
         return DONE
 
-    candidates = _adopt(work, parent, child, siblings, total, chosen, passed, job.kind == ALL)
-    if child["length"] - child["optional"] > job.max_size:
-        return DONE
-    if candidates and child["length"] + candidates >= job.min_size:
+    if child["stop"]:
         if parent["width"] == 0:
-            status = _store(job, work, parent, child, source, holders, seen_below, items)
+            status = store(work, child, total, job.kind, source, holders, seen_below, items)
             if status != DONE:
                 return status
         _open(job, work, child, min_count)
@@ -123,22 +109,30 @@ def _take_branch(job: Job, work: Workspace, min_count: int) -> int:
 
 
 @inlined
-def _enter_bits(
-    words: NDArray[np.uint64],
-    parent: np.void,
-    child: np.void,
-    siblings: NDArray[np.void],
-    branch: int,
-) -> int:
-    """Push the bitset of the child's rows, and return their weight."""
-    width = child["width"] = parent["width"]
-    child["bits"] = parent["bits"] + width
-    intersect(words, parent["bits"], siblings[branch]["place"], child["bits"], width)
-    if branch == 0 or branch != parent["leap"]:
-        return siblings[branch]["count"]
-    for position in range(branch):
-        intersect(words, child["bits"], siblings[position]["place"], child["bits"], width)
-    return count_common(words, child["bits"], child["bits"], width)
+def _count_in_bits(
+    job: Job, work: Workspace, parent: np.void, child: np.void, min_count: int
+) -> tuple[int, int]:
+    """The child's count and its number of frequent candidates, or -1 if it can give no result."""
+    words, mask_of_bit = work.words, work.cells[parent["free"] :]
+    entry = work.entries[parent["first"] + parent["next"]]
+    earlier = work.entries[parent["first"] : parent["first"] + parent["next"]]
+    total = signed(entry["count"])
+    if job.kind == ALL and len(earlier) == 0:
+        return total, 0
+    enter_branch(words, parent, child, entry["place"])
+    if len(earlier) == parent["leap"] > 0:
+        leap_to(words, child, earlier)
+        total = signed(parent["leap_count"])
+    if job.kind != ALL and is_spoiled(words, work.masks, mask_of_bit, child, 0):
+        return total, -1
+    chosen = count_in_bits(words, child, total, earlier, min_count, work.keys)
+    if job.kind == MAXIMAL and total > min_count:
+        for key in work.keys[:chosen]:
+            if count_of(key) < total:
+                return total, chosen
+        if is_spoiled(words, work.masks, mask_of_bit, child, total - min_count):
+            return total, -1
+    return total, chosen
 
 
 @inlined
@@ -146,116 +140,56 @@ def _adopt(
     work: Workspace,
     parent: np.void,
     child: np.void,
-    siblings: NDArray[np.void],
     total: int,
     chosen: int,
     passed: int,
-    perfect_is_optional: bool,
-) -> int:
-    """Turn the counted items into the child's path and entries. Returns its candidates."""
-    cursor, length = work.cursor[0], parent["length"]
+    is_optional: bool,
+) -> bool:
+    """Turn the counted items into the child's path and entries. False if a passed one is perfect."""
+    cursor, length, keys = work.cursor[0], parent["length"], work.keys
     cursor["shared"] = min(cursor["shared"], length)
-    work.path[length] = 2 * siblings[parent["next"]]["item"]
-    child["first"] = parent["first"] + parent["size"]
+    work.path[length] = 2 * work.entries[parent["first"] + parent["next"]]["item"]
+    child["first"], child["free"] = parent["first"] + parent["size"], parent["free"]
     if chosen > 1:
-        sort_keys(work.chosen, chosen)
+        sort_keys(keys, chosen)
     size = perfect = 0
     for index in range(chosen + passed):
-        key = work.chosen[index] if index < chosen else work.passed[index - chosen]
-        sibling = siblings[key & LOW]
-        if count_of(key) == total:
-            perfect += 1
-            work.path[length + perfect] = 2 * sibling["item"] + perfect_is_optional
-        else:
+        key = keys[unsigned(index if index < chosen else len(keys) - 1 - index + chosen)]
+        sibling = work.entries[parent["first"] + (key & LOW)]
+        if count_of(key) < total:
             entry = work.entries[child["first"] + size]
             entry["item"], entry["place"] = sibling["item"], sibling["place"]
             entry["count"], entry["rows"] = count_of(key), 0
             work.renumber[key & LOW] = size
             size += 1
+        elif index < chosen:
+            perfect += 1
+            work.path[length + perfect] = 2 * sibling["item"] + is_optional
+        else:
+            return False
     child["size"], child["stop"] = size, chosen - perfect
     child["length"] = length + 1 + perfect
-    child["optional"] = parent["optional"] + perfect * perfect_is_optional
-    return chosen - perfect
-
-
-@inlined
-def _store(
-    job: Job,
-    work: Workspace,
-    parent: np.void,
-    child: np.void,
-    source: Cells,
-    holders: Cells,
-    seen_below: int,
-    items: int,
-) -> int:
-    """Store the child of a node of rows: as bitsets where that looks cheaper, else as rows."""
-    size, candidates = signed(child["size"]), signed(child["stop"])
-    entries = work.entries[child["first"] : child["first"] + size]
-    start = signed(parent["free"])
-    if start + room_for_rows(len(holders), items) > len(work.cells):
-        return NEEDS_CELLS
-    kept = 0
-    for index in range(size):
-        kept += entries[index]["count"]
-    length = kept / work.entries[parent["first"] + parent["next"]]["count"]
-
-    rows, free = len(holders), start
-    if rows > _FEW_ROWS or not _bitsets_win(size, (rows + 63) >> 6, rows, length):
-        identifying = candidates if job.kind == CLOSED else size
-        rows, free = merge_rows(
-            source,
-            holders,
-            work.renumber,
-            seen_below,
-            identifying,
-            work.marks,
-            size,
-            work.cells,
-            start,
-        )
-        source, holders, seen_below = work.cells, work.cells[start : start + rows], size
-        for position in range(size):
-            work.renumber[position] = position
-    plane_rows = work.touched
-    top, width = plan_planes(source, holders, plane_rows)
-    if free > start and not _bitsets_win(size, width, rows, length):
-        child["width"] = 0
-        child["free"] = list_rows(work.cells, holders, entries[:candidates], free)
-        return DONE
-    # The shifts, the entries, and a stack as deep as the candidates can make it.
-    if (1 + size + candidates + 2) * width > len(work.words):
-        return NEEDS_WORDS
-    fill_bitsets(
-        source, holders, work.renumber, seen_below, plane_rows, top, width, entries, work.words
-    )
-    child["width"], child["bits"] = width, (size + 1) * width
-    return DONE
-
-
-@inlined
-def _bitsets_win(size: int, width: int, rows: int, length: float) -> bool:
-    """Compare the cost of counting all pairs of `size` entries each way."""
-    return width <= _MAX_WIDTH and size * size * (1 + width / 8) < 6 * rows * length * (length + 8)
+    child["optional"] = parent["optional"] + perfect * is_optional
+    return True
 
 
 @inlined
 def _open(job: Job, work: Workspace, child: np.void, min_count: int) -> None:
     """Make `child` the top frame, and settle which of its branches to take."""
-    cursor, candidates = work.cursor[0], child["stop"]
+    cursor, entries = work.cursor[0], work.entries[child["first"] : child["first"] + child["size"]]
     child["leap"] = 0
-    if job.kind == MAXIMAL and child["width"]:
+    if job.kind == MAXIMAL and child["width"] and child["stop"] > 1:
         # No part of a frequent set is maximal, so the branches before its last item lead nowhere.
-        entries = work.entries[child["first"] : child["first"] + candidates]
-        child["leap"] = longest_frequent_prefix(
-            work.words, entries, child["bits"], child["width"], min_count
-        )
-    child["next"] = child["leap"]
+        prefix = longest_frequent_prefix(work.words, child, entries[: child["stop"]], min_count)
+        child["leap"], child["leap_count"] = prefix
+    child["next"] = max(child["leap"], job.min_size - child["length"] - 1)
     if cursor["depth"] == 0:
         # Parts must agree on their bounds, and a rising threshold leaves each other candidates.
         part, most = cursor["task"] % job.parts, work.frames[0]["next"]
-        child["next"] = max(child["leap"], most * part // job.parts)
-        child["stop"] = min(candidates, most * (part + 1) // job.parts)
+        child["next"] = max(child["next"], most * part // job.parts)
+        child["stop"] = min(child["stop"], most * (part + 1) // job.parts)
+    if job.kind != ALL and child["width"]:
+        mark_passed(work.words, child, entries[child["next"] :])
     cursor["depth"] += 1
 
 

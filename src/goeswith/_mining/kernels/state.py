@@ -15,22 +15,31 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from goeswith._core.kernel import unsigned
+
+Cells = NDArray[np.uint32]
+Words = NDArray[np.uint64]
+Entries = NDArray[np.void]
+
+ONE = unsigned(1)
+DROPPED = 0xFFFFFFFF  # The position of an entry that a node does not keep.
+
 ALL, CLOSED, MAXIMAL = range(3)
 
 # Why the search returned.
-DONE, NEEDS_PAGE, NEEDS_ENTRIES, NEEDS_CELLS, NEEDS_WORDS = range(5)
+DONE, NEEDS_PAGE, NEEDS_ENTRIES, NEEDS_CELLS, NEEDS_MASKS, NEEDS_WORDS = range(6)
 
 # Positions in `Job.control`.
 MIN_COUNT, NEXT_TASK = range(2)
 
-# A row among `cells` is its weight, its length, then its entries' positions in ascending order.
+# A row among `cells` is its weight, its length, then its entries' positions.
 WEIGHT, LENGTH, HEADER = range(3)
 
 ENTRY = np.dtype(
     [
         ("item", np.uint32),
         ("count", np.uint32),
-        ("place", np.uint32),  # Start of its bitset, or of the list of rows that hold it.
+        ("place", np.uint32),  # Start of the list of rows that hold it, or its bit in a mask.
         ("rows", np.uint32),  # Length of that list.
     ]
 )
@@ -42,11 +51,13 @@ FRAME = np.dtype(
         ("next", np.uint32),  # Branches next to stop - 1 are still to be taken.
         ("stop", np.uint32),
         ("leap", np.uint32),  # This branch takes all earlier candidates with it.
+        ("leap_count", np.uint32),
         ("length", np.uint32),  # Its items are path[:length].
         ("optional", np.uint32),  # How many of those a listed set may leave out.
         ("width", np.uint32),  # Words in a bitset, or 0 if the node is stored as rows.
-        ("bits", np.uint32),  # Start of the bitset of its own rows.
-        ("free", np.uint32),  # First cell that it and its ancestors do not use.
+        ("span", np.uint32),  # Words in a mask.
+        ("bits", np.uint32),  # Start of the bitset of its rows, which its passed mask follows.
+        ("free", np.uint32),  # First cell that no node of rows uses.
     ]
 )
 
@@ -91,16 +102,15 @@ class Workspace(NamedTuple):
 
     cursor: NDArray[np.void]
     frames: NDArray[np.void]
-    entries: NDArray[np.void]
-    path: NDArray[np.uint32]
-    cells: NDArray[np.uint32]
-    words: NDArray[np.uint64]
+    entries: Entries
+    path: Cells
+    cells: Cells
+    masks: Words
+    words: Words
     records: NDArray[np.void]
-    steps: NDArray[np.uint32]
-    # Scratch with a slot for each item. `tally` and `marks` are all zero between uses.
-    tally: NDArray[np.uint32]
-    marks: NDArray[np.uint64]
-    touched: NDArray[np.uint32]
-    renumber: NDArray[np.uint32]
-    chosen: NDArray[np.int64]
-    passed: NDArray[np.int64]
+    steps: Cells
+    # Scratch with a slot for each item. `tally` is all zero between uses.
+    tally: Cells
+    touched: Cells
+    renumber: Cells
+    keys: NDArray[np.int64]
