@@ -18,6 +18,8 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
+from numba.core.compiler import Compiler
+from numba.core.runtime.nrt import rtsys
 from numba.core.types import unliteral
 from numba.extending import intrinsic
 
@@ -60,11 +62,22 @@ def inlined(function: Function) -> Function:
 
 def _subkernel(function: Function, *, forceinline: bool) -> Function:
     options = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False, "forceinline": forceinline}
-    compiled = numba.njit(**options)(function)
+    compiled = numba.njit(pipeline_class=_SubkernelCompiler, **options)(function)
     resolve = compiled.get_call_template
     # Or Numba compiles it once more for each constant that an argument starts out as.
     compiled.get_call_template = lambda types, named: resolve([*map(unliteral, types)], named)
     return cast(Function, compiled)
+
+
+class _SubkernelCompiler(Compiler):
+    """Leaves optimising to the kernel that links it in, which does so again in any case."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        library = self.state.library = self.state.targetctx.codegen().create_library(
+            function.__name__
+        )
+        library._optimize_final_module = lambda: None
+        return super().compile_extra(function)
 
 
 class _FolderCache(FunctionCache):
@@ -79,7 +92,11 @@ class _FolderCache(FunctionCache):
         return (*key, _digest(self._folder), vars(numba.core.config)["BOUNDSCHECK"])
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
-        found = super().load_overload(signature, target_context)
+        # Numba would first import all that it needs to compile, SciPy too: half of a small run.
+        rtsys.initialize(target_context)
+        found = None
+        with contextlib.suppress(OSError):
+            found = self._load_overload(signature, target_context)
         if found is None:
             _announce("Compiling for this processor. It takes some seconds, on first use only.")
         return found

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goeswith._core.tasks import run_tasks
-from goeswith._mining.kernels.expand import expand, measure
+from goeswith._mining.kernels.expand import Output, expand, measure
 from goeswith._mining.kernels.state import RECORD
 from goeswith._mining.query import Query, TooManyError, max_items
 from goeswith._mining.sets import Sets, running_total
@@ -70,9 +70,9 @@ class Found:
 
         def write(number: int) -> None:
             page = self.pages[number]
-            scratch = np.zeros((5, len(values) + 2), np.int64)
+            scratch = np.empty((3, len(values) + 2), np.int64)
             source = (page.records, page.steps, page.sets, starts[number], self.min_size)
-            expand(*source, values, scratch, offsets, items, counts)
+            expand(*source, values, scratch, Output(offsets, items, counts))
 
         threads = threads if n_items > _WORTH_THREADS else 1
         list(run_tasks(write, range(len(self.pages)), threads=threads))

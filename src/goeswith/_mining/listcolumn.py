@@ -37,7 +37,7 @@ class ListColumn:
         lists = pa.Array.from_buffers(
             pa.large_list(items.type), len(sets), offsets, children=[items]
         )
-        column = pl.Series(name, _Exported(lists))
+        column = pl.Series(_Exported(lists)).alias(name)
         return column if self._direct else column.cast(pl.List(self._labels.dtype))
 
 

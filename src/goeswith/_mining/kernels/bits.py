@@ -15,8 +15,8 @@ from goeswith._mining.kernels.state import ONE, Cells, Entries, Words
 PLANES = 32
 # A count looks up after each block of words, to see if its item is lost already.
 _BLOCK = unsigned(16)
-# Looking at this many of a node's rows clears most passed items without counting them.
-_WITNESSES = 6
+# Up to this slack, a look at a few of a node's rows clears most passed items without counting.
+_WITNESS_SLACK = 8
 
 
 @subkernel
@@ -92,6 +92,10 @@ def _bitset(place: int, width: int) -> int:
 def _count_missing(words: Words, rows: int, bitset: int, width: int, slack: int) -> int:
     """The weight of `rows` that is not in `bitset`, or just some number over `slack`."""
     missing, word = 0, unsigned(0)
+    if width <= 2:  # Too short to gain from vectors.
+        for at in range(unsigned(width)):
+            missing += popcount(words[rows + at] & ~words[bitset + at]) << (words[at] & 63)
+        return missing
     while word + _BLOCK <= width:
         for offset in range(_BLOCK):
             at = word + offset
@@ -139,39 +143,39 @@ def count_in_bits(
     min_count: int,
     keys: NDArray[np.int64],
 ) -> int:
-    """Count its parent's `candidates` in a node. Puts the frequent into `keys`; returns how many."""
+    """Count a parent's `candidates` in its child, and return how many frequent `keys` that gave."""
     rows, width, chosen = node["bits"], node["width"], unsigned(0)
     for position in range(len(candidates)):
         bitset = _bitset(candidates[position]["place"], width)
-        if width == 1:
-            count = popcount(words[rows] & words[bitset]) << (words[0] & 63)
-        else:
-            count = total - _count_missing(words, rows, bitset, width, total - min_count)
+        count = total - _count_missing(words, rows, bitset, width, total - min_count)
         keys[chosen] = by_count(count, position)
         chosen += unsigned(count >= min_count)
     return signed(chosen)
 
 
 @subkernel
-def is_spoiled(words: Words, masks: Words, mask_of_bit: Cells, node: np.void, slack: int) -> bool:
+def is_spoiled(
+    words: Words, masks: Words, mask_of_bit: Cells, node: np.void, slack: int, witnesses: Cells
+) -> bool:
     """Whether some passed item is missing from no more than `slack` of the node's rows."""
     rows, width = node["bits"], node["width"]
+    # Such an item is in at least one of any slack + 1 rows. Two groups of rows leave few suspects.
+    wanted, found = 2 * (slack + 1) if slack < _WITNESS_SLACK else 0, 0
+    for word in range(width):
+        if found == wanted:
+            break
+        bits = words[rows + word]
+        while bits and found < wanted:
+            witnesses[found] = mask_of_bit[64 * word + unsigned(lowest_bit(bits))]
+            found, bits = found + 1, bits & (bits - ONE)
     for part in range(node["span"]):
         suspects = words[rows + width + part]
-        # Any rows that weigh more than `slack` together have such an item among them.
-        word, bits = unsigned(0), words[rows]
-        seen, weight = unsigned(0), 0
-        for _ in range(_WITNESSES if slack < _WITNESSES else 0):
-            while not bits and word + ONE < width:
-                word += ONE
-                bits = words[rows + word]
-            if not (bits and suspects):
-                break
-            seen |= masks[mask_of_bit[(word << 6) + unsigned(lowest_bit(bits))] + part]
-            bits &= bits - ONE
-            weight += 1 << words[word]
-            if weight > slack:
-                suspects, seen, weight = suspects & seen, unsigned(0), 0
+        if found:
+            first = last = unsigned(0)
+            for index in range(min(slack + 1, found)):
+                first |= masks[witnesses[index] + part]
+                last |= masks[witnesses[unsigned(found - 1 - index)] + part]
+            suspects &= first & last
         while suspects:
             bitset = _bitset((part << 6) + lowest_bit(suspects), width)
             if _count_missing(words, rows, bitset, width, slack) <= slack:

@@ -123,14 +123,14 @@ def _count_in_bits(
     if len(earlier) == parent["leap"] > 0:
         leap_to(words, child, earlier)
         total = signed(parent["leap_count"])
-    if job.kind != ALL and is_spoiled(words, work.masks, mask_of_bit, child, 0):
+    if job.kind != ALL and is_spoiled(words, work.masks, mask_of_bit, child, 0, work.touched):
         return total, -1
     chosen = count_in_bits(words, child, total, earlier, min_count, work.keys)
     if job.kind == MAXIMAL and total > min_count:
         for key in work.keys[:chosen]:
             if count_of(key) < total:
                 return total, chosen
-        if is_spoiled(words, work.masks, mask_of_bit, child, total - min_count):
+        if is_spoiled(words, work.masks, mask_of_bit, child, total - min_count, work.touched):
             return total, -1
     return total, chosen
 
@@ -145,7 +145,7 @@ def _adopt(
     passed: int,
     is_optional: bool,
 ) -> bool:
-    """Turn the counted items into the child's path and entries. False if a passed one is perfect."""
+    """Turn the counted items into the child's path and entries. False if it is not closed."""
     cursor, length, keys = work.cursor[0], parent["length"], work.keys
     cursor["shared"] = min(cursor["shared"], length)
     work.path[length] = 2 * work.entries[parent["first"] + parent["next"]]["item"]

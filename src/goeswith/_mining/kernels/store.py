@@ -11,6 +11,7 @@ from goeswith._mining.kernels.state import (
     CLOSED,
     DONE,
     HEADER,
+    MAXIMAL,
     NEEDS_CELLS,
     NEEDS_MASKS,
     NEEDS_WORDS,
@@ -18,7 +19,8 @@ from goeswith._mining.kernels.state import (
     Workspace,
 )
 
-# Wider bitsets fall out of the cache, and one more round of merging rows is the better buy.
+# Wider bitsets fall out of the cache, and one more round of merging rows is the better buy. Not so
+# for maximal sets: their rows hardly merge, and only bitsets can leap over a frequent prefix.
 _MAX_WIDTH = 2048
 
 
@@ -60,7 +62,8 @@ def store(
             source, holders, work.renumber, seen_below, span, identifying, work.masks, scratch
         )
         top, width = plan_planes(scratch[:rows], work.touched)
-        if _bitsets_win(candidates, span, width, rows, length):
+        fits = width <= _MAX_WIDTH or kind == MAXIMAL
+        if fits and _bitsets_win(candidates, span, width, rows, length):
             node["width"], node["span"], node["free"] = width, span, start + rows
             return _store_bitsets(work, node, scratch[:rows], top)
         free, is_sorted = masks_to_rows(work.masks, span, rows, work.cells, start), True
@@ -72,8 +75,8 @@ def store(
 @inlined
 def _bitsets_win(candidates: int, span: int, width: int, rows: int, length: float) -> bool:
     """Compare what each form would cost to build and to count all pairs of candidates in."""
-    as_bitsets = candidates * candidates * (1 + width / 8) + 24 * span * width
-    return width <= _MAX_WIDTH and as_bitsets < 6 * (rows + 4) * length * (length + 8)
+    as_bitsets = candidates * candidates * (1 + width / 3) + 24 * span * width
+    return as_bitsets < 2.5 * (rows + 4) * length * (length + 8)
 
 
 @inlined
