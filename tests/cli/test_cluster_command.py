@@ -10,6 +10,8 @@ from click.testing import CliRunner
 import goeswith as gw
 from goeswith._cli.cluster import cluster
 from goeswith._cli.main import main
+from goeswith._documents.options import METHODS, SEEDINGS
+from goeswith._mining.mine import ALGORITHMS
 
 
 @pytest.fixture
@@ -43,9 +45,11 @@ def test_a_search_is_clustered(run):
     assert not {"telescope", "dough"} & {term for row in shown for term in row["terms"]}
 
 
-def test_a_search_without_results_succeeds(run):
-    outcome = run("articles.jsonl", "--query", "xylophone", "--format", "jsonl")
-    assert rows(outcome) == []
+@pytest.mark.parametrize("table", ["clusters", "documents", "seeds"])
+def test_a_search_without_results_gives_an_empty_table(run, table):
+    outcome = run("articles.jsonl", "--query", "xylophone", "--format", "csv", "--show", table)
+    header = ",".join(getattr(gw.cluster(["bread"]), table).columns)
+    assert (outcome.exit_code, outcome.stdout) == (0, header + "\n")
     assert "other words" in outcome.stderr
 
 
@@ -77,3 +81,11 @@ def test_each_keyword_is_a_flag():
     functions = gw.read_documents, gw.search, gw.cluster
     keywords = {name for function in functions for name in inspect.getfullargspec(function)[4]}
     assert keywords - {flag.name for flag in cluster.params} == {"executor"}
+
+
+def test_the_choices_are_the_librarys():
+    """The command spells them out, so that --help need not import the library."""
+    choices = {flag.name: getattr(flag.type, "choices", None) for flag in cluster.params}
+    assert choices["method"] == METHODS
+    assert choices["seeding"] == SEEDINGS
+    assert choices["algorithm"] == ALGORITHMS

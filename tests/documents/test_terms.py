@@ -31,8 +31,8 @@ SENTENCES = {
 }
 
 
-def counted(text, code="en", **options):
-    found = count_terms(pl.Series([text]), Language(code), **options)
+def counted(text, code="en"):
+    found = count_terms(pl.Series([text]), Language(code), nouns=False)
     return dict(zip(found.stems, found.counts.toarray()[0], strict=True))
 
 
@@ -44,7 +44,7 @@ GAPS = [" ", "  ", "\n", "\t", ", ", ".", "/", "-", "\u00a0", " (", "\u2014", "\
 def test_counts_match_a_word_by_word_count(documents):
     found = count_terms(pl.Series(["".join(map("".join, words)) for words in documents]))
     stem = Stemmer.Stemmer("english").stemWord
-    for words, row in zip(documents, found.counts.toarray(), strict=True):
+    for words, row in zip(documents, (found.counts + found.others).toarray(), strict=True):
         lowered = [word.lower() for word, _ in words if word.isalpha() and len(word) > 1]
         expected = Counter(stem(word) for word in lowered if word not in STOP_WORDS)
         assert {s: n for s, n in zip(found.stems, row, strict=True) if n} == expected
@@ -58,7 +58,7 @@ def test_batches_and_executors_change_nothing(monkeypatch, size):
     with ThreadPoolExecutor(2) as executor:
         parts = count_terms(texts, executor=executor)
     assert parts.stems.equals(whole.stems)
-    assert (parts.counts != whole.counts).nnz == 0
+    assert (parts.counts != whole.counts).nnz == (parts.others != whole.others).nnz == 0
 
 
 @pytest.mark.parametrize("code", SENTENCES)
@@ -96,5 +96,8 @@ def test_names_of_technology_are_terms_but_addresses_and_amounts_are_not():
     assert set(counted(text)) == {"c++", "c#", "3d", "mp3", "pg_dump"}
 
 
-def test_nouns_only():
-    assert set(counted("Quickly, huge computers ate Zorblax", nouns=True)) == {"comput", "zorblax"}
+def test_english_counts_nouns_unless_a_text_has_none():
+    found = count_terms(pl.Series(["Huge computers ate Zorblax", "", "Ate, ate!"]))
+    assert found.stems.to_list() == ["ate", "comput", "huge", "zorblax"]
+    assert found.counts.toarray().tolist() == [[0, 1, 0, 1], [0, 0, 0, 0], [2, 0, 0, 0]]
+    assert found.others.toarray().tolist() == [[1, 0, 1, 0], [0, 0, 0, 0], [0, 0, 0, 0]]

@@ -8,6 +8,12 @@ import click
 import goeswith as gw
 from goeswith._cli.options import Run, given, shared_options
 
+_COLUMNS = {
+    "clusters": ["cluster", "size", "label", "terms", "summary"],
+    "documents": ["id", "title", "cluster", "rank", "score"],
+    "seeds": ["documents", "terms"],
+}
+
 log = logging.getLogger(__name__)
 
 
@@ -55,7 +61,7 @@ log = logging.getLogger(__name__)
     help="The exponent of fuzzy c-means.",
 )
 @click.option("--seed", type=click.IntRange(0), metavar="N", help="Decides the random choices.")
-@shared_options("clusters", "documents", "seeds")
+@shared_options(*_COLUMNS)
 def cluster(run: Run, inputs: tuple[str, ...], **flags: Any) -> None:
     """Group documents into named topics.
 
@@ -75,16 +81,22 @@ def cluster(run: Run, inputs: tuple[str, ...], **flags: Any) -> None:
     if query is None and searching:
         raise click.UsageError(f"--{next(iter(searching))} needs --query.")
 
+    import polars as pl
+
     from goeswith._cli.output import emit
 
     if query is None:
         documents = gw.read_documents(inputs, **reading)
+        if len(documents) == 1:
+            log.info("That is one document. For one in each line: goeswith cluster - < FILE")
     else:
         documents = gw.search(
             query, inputs, **reading, **searching, **given(language=flags["language"])
         )
         if documents.is_empty():
             log.info("Nothing to cluster. Try other words.")
+            if not (run.output and run.output.suffix.lower() == ".html"):
+                emit(run, None, pl.DataFrame(schema=_COLUMNS[run.show]))
             return
     result = gw.cluster(documents, threads=run.threads, executor=run.executor, **given(**flags))
     table = getattr(result, run.show)

@@ -11,6 +11,7 @@ from goeswith._documents.clustering import Clustering
 from goeswith._documents.columns import as_documents, full_texts
 from goeswith._documents.describe import describe
 from goeswith._documents.language import NAMES, choose_language
+from goeswith._documents.options import Options
 from goeswith._documents.partition import partition
 from goeswith._documents.terms import count_terms
 
@@ -21,15 +22,15 @@ def cluster(
     documents: Any,
     *,
     n_clusters: int | None = None,
-    granularity: float = 1.0,
-    method: str = "auto",
-    seeding: str = "auto",
+    granularity: float = Options.granularity,
+    method: str = Options.method,
+    seeding: str = Options.seeding,
     min_shared_terms: int | None = None,
-    algorithm: str = "auto",
+    algorithm: str = Options.algorithm,
     fuzziness: float | None = None,
     language: str = "auto",
     query: str | None = None,
-    seed: int = 0,
+    seed: int = Options.seed,
     threads: int | None = None,
     executor: Any = None,
 ) -> Clustering:
@@ -51,15 +52,7 @@ def cluster(
         threads: How many threads to use. By default, one for each core.
         executor: A Dask client or a `concurrent.futures` executor to run the batches on.
     """
-    table = as_documents(documents)
-    if table.is_empty():
-        raise InputError("There are no documents to cluster.")
-    texts = full_texts(table)
-    spoken = choose_language(language, texts)
-    terms = count_terms(texts, spoken, threads=threads, executor=executor)
-    del texts
-    found = partition(
-        terms.counts,
+    options = Options(
         n_clusters=n_clusters,
         granularity=granularity,
         method=method,
@@ -69,8 +62,15 @@ def cluster(
         fuzziness=fuzziness,
         seed=seed,
         threads=threads,
-        executor=executor,
     )
+    table = as_documents(documents)
+    if table.is_empty():
+        raise InputError("There are no documents to cluster.")
+    texts = full_texts(table)
+    spoken = choose_language(language, texts)
+    terms = count_terms(texts, spoken, threads=threads, executor=executor)
+    del texts
+    found = partition(terms.counts, executor=executor, **vars(options))
     ranked = _rank(table, found.labels, found.scores)
     clusters = describe(ranked, terms, spoken, query or "")
     log.info(

@@ -70,7 +70,7 @@ class Clustering:
     def predict(self, documents: Any) -> np.ndarray:
         """The cluster of each new document, or -1 if it has no word that the clusters know."""
         terms = count_terms(full_texts(as_documents(documents)), self._language)
-        return self._partition.predict(terms.counts_of(self._terms.stems))
+        return self._partition.predict(terms.over(self._terms.stems).counts)
 
     def score(self, truth: Iterable[Any]) -> dict[str, float]:
         """Compare with known classes: `f_measure, precision, recall, nmi, ari`.

@@ -21,14 +21,12 @@ def weigh_keywords(
 
     A term weighs its mean use in the cluster, times the log of that over its mean use in all.
     """
-    counts = terms.counts
     rows = np.flatnonzero(labels >= 0)
     sizes = np.bincount(labels[rows])
-    damped = np.log1p(counts.data, dtype=np.float32)
     # In float64, so that the order of the documents is lost in the rounding below.
-    unit_length = np.diff(counts.indptr)[rows] ** -0.5
-    members = sparse.csr_array((unit_length, (labels[rows], rows)), (len(sizes), len(labels)))
-    sums = members @ sparse.csr_array((damped, counts.indices, counts.indptr), counts.shape)
+    scale = np.diff(terms.counts.indptr + terms.others.indptr)[rows] ** -0.5
+    members = sparse.csr_array((scale, (labels[rows], rows)), (len(sizes), len(labels)))
+    sums = members @ _damped(terms.counts) + members @ _damped(terms.others)
     overall = sums.sum(axis=0) / len(rows)
     sums = sums.tocoo()
     inside = sums.data / sizes[sums.row]
@@ -44,3 +42,8 @@ def weigh_keywords(
     table = table.sort("cluster", -weight, "column")
     table = table.filter(pl.int_range(pl.len()).over("cluster") < _KEYWORDS)
     return table.select("cluster", stem=terms.stems.gather(table["column"]), weight=weight)
+
+
+def _damped(counts: sparse.csr_array) -> sparse.csr_array:
+    values = np.log1p(counts.data, dtype=np.float64)
+    return sparse.csr_array((values, counts.indices, counts.indptr), counts.shape)

@@ -23,29 +23,38 @@ _MAX_BATCH_BYTES = 1 << 24
 
 @dataclass(frozen=True)
 class Terms:
-    """`counts` has a row for each text and a column for each of `stems`, which are sorted."""
+    """Two matrices with a row for each text and a column for each of `stems`, which are sorted.
+
+    `counts` is what clusters are made from: in English, the nouns, unless a text has none.
+    `others` counts the remaining topical words, which labels need too.
+    """
 
     counts: sparse.csr_array
+    others: sparse.csr_array
     stems: pl.Series
 
-    def counts_of(self, stems: pl.Series) -> sparse.csr_array:
-        """The counts with other sorted `stems` for columns. Any that those lack are left out."""
+    def over(self, stems: pl.Series) -> "Terms":
+        """With other sorted `stems` for columns. Any that those lack are left out."""
         columns = positions(self.stems, stems)
         known = columns >= 0
-        counts = self.counts if known.all() else self.counts[:, known]
-        entries = counts.data, columns[known][counts.indices], counts.indptr
-        return sparse.csr_array(entries, shape=(counts.shape[0], len(stems)))
+
+        def moved(matrix: sparse.csr_array) -> sparse.csr_array:
+            matrix = matrix if known.all() else matrix[:, known]
+            entries = matrix.data, columns[known][matrix.indices], matrix.indptr
+            return sparse.csr_array(entries, shape=(matrix.shape[0], len(stems)))
+
+        return Terms(moved(self.counts), moved(self.others), stems)
 
 
 def count_terms(
     texts: pl.Series,
     language: Language = Language("en"),  # noqa: B008 (frozen)
     *,
-    nouns: bool = False,
+    nouns: bool = True,
     threads: int | None = None,
     executor: Any = None,
 ) -> Terms:
-    """Count the stems of the topical words. With `nouns`, English keeps only those of nouns."""
+    """Count the stems of the topical words. Without `nouns`, all of them go into `counts`."""
     task = functools.partial(_count_batch, language=language, nouns=nouns)
     counted: list[Terms] = []
     with progress("Counting words", len(texts), "documents") as advance:
@@ -53,7 +62,12 @@ def count_terms(
             counted.append(batch)
             advance(batch.counts.shape[0])
     stems = pl.concat(batch.stems for batch in counted).unique().sort()
-    return Terms(sparse.vstack([batch.counts_of(stems) for batch in counted], "csr"), stems)
+    counted = [batch.over(stems) for batch in counted]
+    return Terms(
+        sparse.vstack([batch.counts for batch in counted], "csr"),
+        sparse.vstack([batch.others for batch in counted], "csr"),
+        stems,
+    )
 
 
 def positions(values: pl.Series, among: pl.Series) -> np.ndarray:
@@ -74,9 +88,16 @@ def batches(texts: pl.Series, threads: int | None = None) -> Iterator[pl.Series]
 
 def _count_batch(texts: pl.Series, language: Language, nouns: bool) -> Terms:
     tokens = tokenise(texts)
-    counted = pl.col("topical")
-    if nouns and language.code == "en":
-        counted &= part_of_speech(pl.col("word")).str.starts_with("NN")
-    terms = language.analyse(tokens.spellings).select(pl.when(counted).then("stem")).to_series()
+    words = language.analyse(tokens.spellings)
+    terms = words.select(pl.when("topical").then("stem")).to_series()
     stems = terms.drop_nulls().unique().sort()
-    return Terms(tokens.count(positions(terms, stems), len(stems)), stems)
+    columns, width = positions(terms, stems), len(stems)
+    if nouns and language.code == "en":
+        tags = words.select(part_of_speech(pl.col("word"))).to_series()
+        columns[(columns >= 0) & ~tags.str.starts_with("NN").to_numpy()] += width
+    both = tokens.count(columns, 2 * width)
+    # Nouns come first in a row, so one that starts with another word has none.
+    lengths = np.diff(both.indptr)
+    starts = both.indices[both.indptr[:-1][lengths > 0]]
+    both.indices[np.repeat(starts >= width, lengths[lengths > 0])] -= width
+    return Terms(both[:, :width], both[:, width:], stems)
