@@ -12,6 +12,10 @@ test-opensearch: .venv/.dev .venv/opensearch
 .venv/opensearch: | $(BIN)/python
 	micromamba create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge opensearch
 
+.PHONY: papers
+papers: .venv/.bench
+	$(BIN)/python benchmarks/papers.py
+
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -70,6 +70,7 @@ def mine_levelwise(engine: Engine, query: Query, algorithm: str) -> tuple[Outcom
 def _mine(engine: Engine, query: Query, steps: tuple[Step, ...]) -> tuple[Outcome, pl.DataFrame]:
     vocabulary, collector = engine.census.vocabulary(query.min_count), Collector(query)
     figures = []
+    _load_kernels(steps)
     if (vocabulary.counts >= query.min_count).all():  # Required items are there regardless.
         started, given = time.perf_counter(), len(vocabulary.required)
         matrix, item_of_rank = _read(engine, vocabulary)
@@ -90,6 +91,14 @@ def _mine(engine: Engine, query: Query, steps: tuple[Step, ...]) -> tuple[Outcom
     kinds = [np.int64 if dtype == pl.Int64 else np.float64 for dtype in LEVELS.values()]
     table = {name: c.astype(kind) for name, c, kind in zip(LEVELS, columns, kinds, strict=True)}
     return Outcome(collector.finish(), vocabulary, collector.min_count), pl.DataFrame(table)
+
+
+@functools.cache
+def _load_kernels(steps: tuple[Step, ...]) -> None:
+    """Mine three baskets, so that the seconds of `levels` do not include loading or compiling."""
+    rows = Sets.of_sizes(np.array([2, 2, 1]), np.array([0, 1, 0, 1, 2]))
+    loop = _Loop(Query("all", 2, 1, 2, 10), steps, 1)
+    list(loop.levels(Matrix.of_rows(rows, np.arange(3, dtype=np.int32), 3), 2))
 
 
 def _read(engine: Engine, vocabulary: Vocabulary) -> tuple[Matrix, NDArray[np.int32]]:
