@@ -96,7 +96,12 @@ def modified():
     rows = []
     for panel, axis, x, name, size, support in runs:
         matrix = keywords_by_document(name, size)
-        point = {"panel": panel, "axis": axis, "x": x, "filter alone": filter_alone(matrix, support)}
+        point = {
+            "panel": panel,
+            "axis": axis,
+            "x": x,
+            "filter alone": filter_alone(matrix, support),
+        }
         rows += [point | row for row in race(matrix, support, ["apriori", "modified"], "maximal")]
     return pl.DataFrame(rows), {"ms": "time (ms)"}
 
@@ -120,16 +125,20 @@ def refiners():
     """The second paper: F-measure of its three ways to refine the maximal sets."""
     rows = []
     for name in ("classic3", "classic4"):
-        for support in (10, 25):
+        for support in (15, 25):
             for size in SAMPLE_SIZES:
                 sample = corpus(name).head(size)
                 point = {"panel": f"{name.title()}, support {support}", "axis": "documents"}
-                rows += [point | {"x": size} | refine(sample, m, support) for m in ("fcm", "kmeans", "vsm")]
+                rows += [
+                    point | {"x": size} | refine(sample, m, support)
+                    for m in ("fcm", "kmeans", "vsm")
+                ]
     return pl.DataFrame(rows), {"f": "F-measure"}
 
 
 def refine(sample, method, support):
-    options = {"seeding": "maximal", "min_shared_terms": support, "algorithm": "modified"}
+    # Mined by the engine: the sets are the same, but level by level some are out of reach.
+    options = {"seeding": "maximal", "min_shared_terms": support}
     with warnings.catch_warnings(record=True, action="always") as caught:
         found = gw.cluster(sample["text"].to_list(), method=method, **options)
     return {
@@ -156,14 +165,23 @@ def draw(table, measures, path):
         column[-1].set_xlabel(panel["axis"][0])
     for axes, title in zip(grid[:, 0], measures.values(), strict=True):
         axes.set_ylabel(title)
-    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+    figure.legend(
+        *grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False
+    )
     with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "goeswith"}):
         figure.savefig(path, metadata={"Date": None, "Creator": None})
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", gw.DataWarning)
-    pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=160, float_precision=2, tbl_formatting="NOTHING", tbl_hide_column_data_types=True)
+    pl.Config(
+        tbl_rows=-1,
+        tbl_cols=-1,
+        tbl_width_chars=160,
+        float_precision=2,
+        tbl_formatting="NOTHING",
+        tbl_hide_column_data_types=True,
+    )
     FIGURES.mkdir(parents=True, exist_ok=True)
     for experiment in (extended, modified, refiners):
         if experiment.__name__ in sys.argv[1:] or not sys.argv[1:]:

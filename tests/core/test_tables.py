@@ -50,6 +50,7 @@ SAVED = {
     "title": "Orders of May\n\n" + CSV,
     "empty rows": CSV.replace("009", "\n  \n,\n009") + ",\n\n",
     "trailing separator": CSV.replace("\n", ",\n"),
+    "units and totals": CSV.replace("007", "-,$\n007") + "Total,3\n",
     "fenced": f"```csv\n{CSV}```\n",
     "joined": CSV.replace("009", "order,item\n009"),
     "gzip": gzip.compress(CSV.encode()),

@@ -5,6 +5,7 @@ import json
 import unicodedata
 import warnings
 
+import fuzz_baskets
 import polars as pl
 import pytest
 from baskets import make_baskets
@@ -75,6 +76,9 @@ SAVED = {
     "one-hot": as_csv(one_hot(1, 0)),
     "one-hot words": as_csv(indexed("", one_hot(True, False)), delimiter=";"),
     "one-hot crosses": "Sales\n\n" + as_csv(indexed("order", one_hot("x", ""))),
+    "one-hot from numpy": as_csv(one_hot("1.000e+00", "0.000e+00")),
+    "one-hot, names last": as_csv(row[::-1] for row in indexed("order", one_hot(1, 0))),
+    "one-hot with totals": as_csv([*indexed("order", one_hot(1, 0)), ["Total", *[9] * len(ITEMS)]]),
     "one-hot excel": sheet(one_hot(1, 0)),
     "one-hot parquet": as_bytes(
         pl.DataFrame(one_hot(True, False)[1:], ITEMS, orient="row").write_parquet
@@ -161,6 +165,13 @@ def test_half_the_flags_of_a_long_table_are_not_enough(saved, columns):
         read_wide(saved(as_csv(TABLES["long"])), **columns)
 
 
+def test_a_stray_value_in_a_one_hot_table_is_named(saved):
+    rows = one_hot(1, 0)
+    rows[5][ITEMS.index("milk")] = "#REF!"
+    with pytest.raises(gw.InputError, match="column 'milk' holds '#REF!'"):
+        gw.read_baskets(saved(as_csv(rows)))
+
+
 def test_two_possible_separators_need_the_flag(saved):
     path = saved("/a /b\n" * 20 + "/c,d /a\n")
     with pytest.raises(gw.InputError, match="--separator"):
@@ -190,3 +201,8 @@ def test_public_basket_files(shared_data, name):
     with warnings.catch_warnings(action="error"):
         baskets = gw.read_baskets(path)
     assert (len(baskets), baskets[:500].to_list()) == (len(expected), expected[:500])
+
+
+def test_damaged_files_give_baskets_or_one_of_our_errors(tmp_path):
+    for seed in range(200):
+        fuzz_baskets.check(fuzz_baskets.mutated(seed), tmp_path / "baskets")

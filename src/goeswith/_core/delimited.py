@@ -21,6 +21,7 @@ _SEPARATORS = "\t;|,"
 _SAMPLE_CHARACTERS = 1 << 18
 _QUOTED = re.compile(r'(?:^|(?<=[\s,;|]))"[^"]*(?:""[^"]*)*"')
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum):? [-+\d.,\s]+")
 _MOST_TITLE_ROWS = 20
 
 
@@ -134,6 +135,17 @@ def find_header(rows: Sequence[Sequence[str | None]], naming: Collection[str] = 
     # A saved index has no name, so a header may start with one empty cell.
     wide = (n for n, row in enumerate(top) if 1 + sum(map(bool, row[1:])) >= usual)
     return next(wide, 0)
+
+
+def is_total(row: Sequence[str | None]) -> bool:
+    """Whether a row is the word "total" and some sums."""
+    return bool(_TOTAL.fullmatch(" ".join(filter(None, row))))
+
+
+def is_units(row: Sequence[str | None]) -> bool:
+    """Whether a row only gives the units of the columns."""
+    cells = set(filter(None, row)) - {"-"}
+    return bool(cells) and cells <= set("$€£¥%")
 
 
 def plain_name(name: str) -> str:

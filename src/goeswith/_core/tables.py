@@ -6,7 +6,7 @@ import logging
 import math
 import re
 import zipfile
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -86,10 +86,24 @@ def parse_table(
     position = delimited.find_header(cells.head(delimited.SAMPLE_ROWS).rows(), naming)
     if position:
         log.info("%s: skipped %d row(s) above the column names.", name, position)
-    titles, body = cells.row(position), cells[position + 1 :]
-    # Files that were joined end to end repeat their header.
-    same = (pl.nth(n).eq_missing(title) for n, title in enumerate(titles))
-    body = body.filter(~pl.all_horizontal(same)) if len(titles) > 1 else body
+    titles = cells.row(position)
+    return _named(_data_rows(cells[position + 1 :], titles, name), titles)
+
+
+def _data_rows(body: pl.DataFrame, titles: Sequence[str | None], name: str) -> pl.DataFrame:
+    if len(titles) > 1:  # Files that were joined end to end repeat their header.
+        same = (pl.nth(n).eq_missing(title) for n, title in enumerate(titles))
+        body = body.filter(~pl.all_horizontal(same))
+    if len(body) > 1 and delimited.is_units(body.row(0)):
+        log.info("%s: skipped the row of units.", name)
+        body = body[1:]
+    if len(body) > 1 and delimited.is_total(body.row(-1)):
+        log.info("%s: skipped the row of totals.", name)
+        body = body[:-1]
+    return body
+
+
+def _named(body: pl.DataFrame, titles: Sequence[str | None]) -> pl.DataFrame:
     columns: dict[str, pl.Series] = {}
     for number, (title, column) in enumerate(zip(titles, body, strict=True), 1):
         if title or column.count():

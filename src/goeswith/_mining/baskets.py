@@ -4,6 +4,7 @@ import logging
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -58,6 +59,8 @@ def read_long(
     if any(part.schema != parts[0].schema for part in parts):
         parts = [part.cast(pl.String) for part in parts]
     table = pl.concat(parts)
+    if not table[item].count():
+        raise InputError(f"Column {item!r} is empty. Name the column of items with --item.")
     if table[item].dtype == pl.String and (renamed := _spellings(table[item])):
         return table.with_columns(table[item].replace(renamed))
     return table
@@ -211,37 +214,39 @@ def _from_labelled_rows(table: pl.DataFrame, by: str, name: str) -> pl.Series:
     cells = table.drop(label)
     if cells.width == 1:
         return _from_cells(cells.to_series(), name, None)
+    if nested := cells.select(pl.selectors.nested()).columns:
+        raise InputError(f"Column {nested[0]!r} of {name} holds lists. Name just it, with --item.")
     if 2 * len(_other_than_flags(cells)) < cells.width:
         return _from_one_hot(cells, name)
     return cells.select(pl.concat_list(pl.all().cast(pl.String)).list.drop_nulls()).to_series()
 
 
-def _flags(table: pl.DataFrame, among: frozenset[str]) -> pl.DataFrame:
-    """For each cell, whether it is one of these words. An empty cell stays null."""
-    text = table.select(pl.all().cast(pl.String).str.to_lowercase())
-    return text.select(pl.all().is_in(list(among)))
-
-
-def _other_than_flags(table: pl.DataFrame) -> list[str]:
-    plain = table.select(~(pl.selectors.nested() | pl.selectors.binary() | pl.selectors.temporal()))
-    flags = {column.name for column in _flags(plain, layouts.FLAGS) if column.all()}
-    return [column for column in table.columns if column not in flags]
+def _other_than_flags(table: pl.DataFrame) -> dict[str, Any]:
+    """The columns with more than yes and no, each with the first such value."""
+    plain = table.select(~(pl.selectors.nested() | pl.selectors.binary())).cast(pl.String)
+    is_flag = pl.all().str.contains(f"{layouts.TICKED}|{layouts.UNTICKED}")
+    examples = plain.select(pl.all().filter(~is_flag).first()).to_dicts() or [{}]
+    found = {name: examples[0].get(name, str(dtype)) for name, dtype in table.schema.items()}
+    return {name: value for name, value in found.items() if value is not None}
 
 
 def _from_one_hot(table: pl.DataFrame, name: str) -> pl.Series:
-    others = _other_than_flags(table)
-    if table.width > 2 and others == table.columns[:1] and table[:, 0].is_unique().all():
-        log.info("%s: took column %r for the names of the baskets.", name, others[0])
-        table = table.drop(others.pop())
-    if others:
-        raise InputError(
-            f"{name} is a table with more than 0 and 1 in {_listed(others)}. If it has one item a "
-            "row, name two columns with --by and --item. If it is one-hot, name the baskets' "
-            "column with --by and keep only 0 and 1 in the rest."
-        )
     if table.is_empty():
         raise InputError(f"{name} is empty.")
-    rows, columns = _flags(table, layouts.TICKED).fill_null(False).to_numpy().nonzero()
+    others = _other_than_flags(table)
+    label = next((column for column in others if table[column].is_unique().all()), None)
+    if label is not None and table.width > 2:
+        log.info("%s: took column %r for the names of the baskets.", name, label)
+        table = table.drop(label)
+        del others[label]
+    for column, value in others.items():
+        raise InputError(
+            f"{name} is a table whose column {column!r} holds {value!r:.40}, not only 0 and 1. If "
+            "it has one item a row, name two columns with --by and --item. If it is one-hot, "
+            "remove the column or mend the cell."
+        )
+    ticked = table.select(pl.all().cast(pl.String).str.contains(layouts.TICKED).fill_null(False))
+    rows, columns = ticked.to_numpy().nonzero()
     lengths = np.bincount(rows, minlength=len(table)).tolist()
     return delimited.nest(pl.Series(table.columns).gather(columns), lengths)
 
@@ -255,6 +260,7 @@ def _spellings(items: pl.Series) -> dict[str, str]:
     if renamed:
         distinct = distinct.replace(renamed).unique().sort()
     folded = distinct.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+    folded = folded.str.replace_many({"\u2019": "'", "\u2013": "-", "\u2014": "-"})
     if (alike := folded.is_duplicated()).any():
         one, other, *_ = distinct.filter(folded == folded.filter(alike)[0])
         warn(

@@ -4,6 +4,7 @@ A long table mined as if its rows were baskets gives a plausible, wrong answer, 
 table counts.
 """
 
+import functools
 import itertools
 import re
 from collections import Counter
@@ -13,11 +14,9 @@ from goeswith._core.delimited import QUOTED_CELL
 
 Row = Sequence[str]
 
-TICKED = frozenset({"1", "1.0", "1,0", "1.00", "true", "t", "yes", "y", "x"})
-UNTICKED = frozenset(
-    {"0", "0.0", "0,0", "0.00", "false", "f", "no", "n", "", "?", "-", "nan", "na"}
-)
-FLAGS = TICKED | UNTICKED
+# Patterns that Python and Polars read alike.
+TICKED = r"(?i)^(1([.,]0+)?(e\+0+)?|true|t|yes|y|x)$"
+UNTICKED = r"(?i)^(0([.,]0+)?(e\+0+)?|false|f|no|n|\?|-|nan|na|)$"
 
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 _NUMBERED = re.compile(r"(\D*)(\d{1,6})")
@@ -27,30 +26,36 @@ _FEWEST_ROWS_TO_JUDGE = 8
 _MOST_ROWS_A_BASKET = 100
 
 
+@functools.lru_cache(1024)
 def _is_flag(cell: str) -> bool:
-    return cell.lower() in FLAGS
+    return bool(re.match(TICKED, cell) or re.match(UNTICKED, cell))
 
 
 def is_one_hot(header: Row, body: Sequence[Row]) -> bool:
     """Whether most of the columns are named and hold nothing but yes and no."""
-    columns = zip(header, itertools.zip_longest(*body, fillvalue=""), strict=False)
+    judged = body[1:-1] if len(body) > _FEWEST_ROWS_TO_JUDGE else body  # Less units and totals.
+    columns = zip(header, itertools.zip_longest(*judged, fillvalue=""), strict=False)
     named = [(name, set(cells)) for name, cells in columns if name]
     flags = [(name, cells) for name, cells in named if all(map(_is_flag, cells))]
-    ticks = TICKED & {cell.lower() for _, cells in flags for cell in cells}
+    if 2 * sum(any(cells) for _, cells in flags) <= sum(any(cells) for _, cells in named):
+        return False
+    # Small basket files have items such as x, y and 1, but a table says yes in one way.
+    words = {cell.lower() for _, cells in flags for cell in cells}
+    ticks = {word if word in "txy" else "1" for word in words if re.match(TICKED, word)}
+    flag_names = sum(_is_flag(name) for name, _ in flags)
     return (
-        len(ticks & {"t", "x", "y"}) + any(tick not in "txy" for tick in ticks) <= 1
-        and 2 * sum(any(cells) for _, cells in flags) > sum(any(cells) for _, cells in named)
-        and len(flags) >= 2
-        and len({name for name, _ in flags if not _is_flag(name)}) * 2 >= len(flags)
-        and sum(name not in cells for name, cells in flags) * 2 > len(flags)
-        and (_is_rectangular([header, *body]) or not any(_is_flag(name) for name, _ in flags))
+        len(ticks) <= 1 < len(flags)
+        and 2 * flag_names <= len(flags)
+        and 2 * sum(name in cells for name, cells in flags) < len(flags)
+        and (_is_rectangular([header, *body]) or not flag_names)
     )
 
 
 def is_bare_matrix(rows: Sequence[Row]) -> bool:
     """Whether the rows are 0 and 1 with no names above them."""
-    cells = {cell.lower() for row in rows for cell in row}
-    return len(rows[0]) > 2 and cells <= FLAGS - {*"txyfn"} and _is_rectangular(rows)
+    cells = set(itertools.chain.from_iterable(rows))
+    are_flags = all(_is_flag(cell) and not (len(cell) == 1 and cell.isalpha()) for cell in cells)
+    return are_flags and len(rows[0]) > 2 and _is_rectangular(rows)
 
 
 def is_one_column(lines: Sequence[str], declared: str | None) -> bool:
