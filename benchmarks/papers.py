@@ -107,7 +107,7 @@ def modified():
 
 
 def filter_alone(matrix, support):
-    """Candidates of three or more items under the paper's item filter, for each one of Apriori's."""
+    """Candidates of three or more items under the paper's item filter, over Apriori's."""
     found = gw.mine(matrix, min_count=support, algorithm="apriori")
     sets = found.to_polars()
     rank = dict(sets.filter(size=1).select(pl.col("items").list.first(), "count").iter_rows())
