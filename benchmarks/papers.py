@@ -57,7 +57,7 @@ def extended():
     msweb = gw.read_baskets(DATA / "itemsets" / "msweb.dat.gz")
     algorithms, rows = ["apriori", "extended", "extended-lossy"], []
     for name, sessions, counts in [
-        ("NASA", nasa, [4, 6, 10, 20, 40]),
+        ("NASA", nasa, [6, 8, 10, 20, 40]),
         ("MSWeb", msweb, [10, 20, 40, 80, 160]),
     ]:
         for count in counts:
@@ -69,7 +69,11 @@ def extended():
             rows += [panel | {"x": len(first)} | row for row in race(first, counts[1], algorithms)]
     lost = 100 * (1 - pl.col("sets") / pl.col("sets").max().over("panel", "x"))
     table = pl.DataFrame(rows).with_columns(lost=lost)
-    return table, {"ms": "time (ms)", "lost": "itemsets lost (%)"}
+    return table, {
+        "ms": "time (ms)",
+        "rows read": "rows read, all levels",
+        "lost": "itemsets lost (%)",
+    }
 
 
 @functools.cache
@@ -103,7 +107,7 @@ def modified():
             "filter alone": filter_alone(matrix, support),
         }
         rows += [point | row for row in race(matrix, support, ["apriori", "modified"], "maximal")]
-    return pl.DataFrame(rows), {"ms": "time (ms)"}
+    return pl.DataFrame(rows), {"ms": "time (ms)", "rows read": "rows read, all levels"}
 
 
 def filter_alone(matrix, support):
@@ -153,7 +157,7 @@ def refine(sample, method, support):
 def draw(table, measures, path):
     """One column for each panel of the table, and one row for each measure."""
     panels = table.partition_by("panel", maintain_order=True)
-    figure = Figure(figsize=(2.7 * len(panels), 0.5 + 2.3 * len(measures)), layout="constrained")
+    figure = Figure(figsize=(2.7 * len(panels), 0.7 + 2 * len(measures)), layout="constrained")
     grid = figure.subplots(len(measures), len(panels), squeeze=False, sharex="col")
     for column, panel in zip(grid.T, panels, strict=True):
         for axes, measure in zip(column, measures, strict=True):

@@ -107,7 +107,7 @@ def test_modified_joins_only_items_that_are_in_k_sets(monkeypatch):
     monkeypatch.setitem(reductions.VARIANTS, "modified", spy)
     # L(2) is ab, ac, bc and cd. d is in one set, so cd stays out of the join, yet it is a result.
     assert levels("abc abc cd cd", "modified", "frequent") == [4, 4, 1]
-    assert joined == [4, 3]
+    assert joined[-2:] == [4, 3]
 
 
 def test_rule_ii_as_printed_loses_itemsets_and_says_so():

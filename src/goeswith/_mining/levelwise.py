@@ -152,10 +152,11 @@ class _Loop:
         yield level, len(counts), len(matrix)
         while len(level.counts) > level.items.shape[1] and level.items.shape[1] < largest:
             joinable = np.arange(len(level.counts), dtype=np.uint32)
-            search = Search(matrix, level, joinable, tallies, self._tally)
+            search = Search(matrix, np.ones(len(matrix), bool), level, joinable, tallies, self._tally)
             for step in self.steps:
                 step(search)
-            matrix, tallies = search.matrix, search.tallies
+            matrix = search.matrix = search.matrix.with_rows(search.in_play)
+            tallies = search.tallies[search.in_play]
             if drop_rows_with_few_candidates in self.steps:
                 candidates, level, tallies = self._count(search, np.full(len(matrix), search.k + 2))
             else:

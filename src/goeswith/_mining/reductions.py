@@ -19,7 +19,8 @@ Integers = NDArray[np.int64]
 class Search:
     """What a step may read and reduce."""
 
-    matrix: Matrix  # The rows still in play.
+    matrix: Matrix
+    in_play: NDArray[np.bool_]  # The rows that no step has dropped. The loop removes the others.
     level: Level  # L(k).
     joinable: NDArray[np.uint32]  # The sets of L(k) that may enter the join.
     tallies: Integers  # Candidates that each row was found to contain. At first, its items.
@@ -30,9 +31,6 @@ class Search:
     def k(self) -> int:
         return self.level.items.shape[1]
 
-    def keep_rows(self, kept: NDArray[np.bool_]) -> None:
-        self.matrix, self.tallies = self.matrix.with_rows(kept), self.tallies[kept]
-
     def occurrences(self) -> Integers:
         """In how many sets of L(k) each item is."""
         return np.bincount(self.level.items.ravel(), minlength=len(self.matrix.item_counts))
@@ -40,12 +38,12 @@ class Search:
 
 def drop_short_rows(search: Search) -> None:
     """Extended's rule (i) and Modified's step 7: a row of k items holds no set of k + 1."""
-    search.keep_rows(search.matrix.row_lengths > search.k)
+    search.in_play &= search.matrix.row_lengths > search.k
 
 
 def drop_rows_with_few_candidates(search: Search) -> None:
     """Extended's rule (ii) made sound: a candidate of size k + 1 has k + 1 below it."""
-    search.keep_rows(search.tallies > search.k)
+    search.in_play &= search.tallies > search.k
 
 
 def drop_rows_under_half_their_subsets(search: Search) -> None:
@@ -55,7 +53,7 @@ def drop_rows_under_half_their_subsets(search: Search) -> None:
     """
     half = 1 << (np.minimum(search.matrix.row_lengths, 62) - 1)
     search.tallies += search.tally_candidates(search, half - search.tallies)
-    search.keep_rows(search.tallies >= half)
+    search.in_play &= search.tallies >= half
 
 
 def filter_items(search: Search) -> None:
