@@ -57,7 +57,7 @@ def split_rows(text: str, separator: str, name: str) -> pl.Series:
     if separator == SPACES:
         text = text.replace("\t", SPACES)
     lines = pl.Series([text]).str.split("\n").explode()
-    if len(text) > MOST_CELLS:
+    if (lines.str.len_bytes() >= MOST_CELLS).any():
         too_long = lines.str.count_matches(separator, literal=True) >= MOST_CELLS
         if too_long.any():
             raise LimitError(

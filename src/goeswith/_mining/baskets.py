@@ -253,7 +253,8 @@ def _from_one_hot(table: pl.DataFrame, name: str) -> pl.Series:
 
 def _spellings(items: pl.Series) -> dict[str, str]:
     """The plain form of items that differ from it invisibly. Warns of those that differ little."""
-    distinct = items.drop_nulls().unique().sort()
+    # Four times as fast as Series.unique.
+    distinct = items.to_frame().lazy().unique().collect().to_series().drop_nulls().sort()
     unusual = distinct.filter(distinct.str.len_bytes() != distinct.str.len_chars())
     plain = {old: unicodedata.normalize("NFC", old).replace("\xa0", " ") for old in unusual}
     renamed = {old: new for old, new in plain.items() if old != new}
