@@ -63,6 +63,25 @@ def test_encodings(read, head, encoding, text):
     assert read({"a.html": f"{head}<p>{text}".encode(encoding)})["text"].to_list() == [text]
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", " \n"])
+def test_line_ends_and_colour_codes(read, end):
+    lines = end.join(["---", "title: Rye", "---", "\x1b[32mSour\x1b[0m\0 dough", ""])
+    assert read({"a.md": lines, "b.txt": lines}).select("title", "text").rows() == [
+        ("Rye", "Sour dough"),
+        ("", "---\ntitle: Rye\n---\nSour dough"),
+    ]
+
+
+def test_unclosed_styling_is_not_multiplied(read):
+    page = "<p>" + "".join(f"<b id={n}>" for n in range(4000)) + "<p>word" * 50_000
+    assert read({"a.html": page})["text"].item().count("word") == 50_000
+
+
+def test_large_ordinary_markup_is_within_the_limits(read):
+    shapes = f"<svg><path d='{'1 ' * 9000}'/>{'<circle r=1 />' * 9000}</svg>"
+    assert read({"a.html": shapes + "<li><a href=x>word" * 9000})["text"].item().count("word")
+
+
 @pytest.mark.parametrize("count", [2, 3, 30])
 def test_what_a_site_repeats_is_not_content(read, count):
     template = (
@@ -131,9 +150,10 @@ def test_positions_run_on_through_several_tables(read):
     ("name", "content", "reason"),
     [
         ("cut.html.gz", gzip.compress(b"<p>" + bytes(range(256)))[:40], "cut short"),
-        ("binary.txt", bytes(range(256)), "not text"),
+        ("binary.txt", bytes(range(256)) * 9, "not text"),
         ("numbers.json", '[{"a": 1}]', "no column of text"),
         ("deep.html", "<div></span>" * 100_000, "nested more than"),
+        ("wide.html", "<p" + "".join(f" a{n}" for n in range(99_999)) + ">", "attributes"),
         ("deep.json", "[" * 100_000, "deep"),
         ("deep.jsonl", json.dumps({"text": "<div>" * 100_000 + "</p>"}), "nested more than"),
         ("bomb.txt.gz", gzip.compress(b" " * 2_000_000), "more than 1 MB"),

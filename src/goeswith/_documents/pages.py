@@ -1,16 +1,16 @@
 """The title and the text of one HTML page, Markdown file or plain text."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import polars as pl
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from goeswith._core.errors import InputError, LimitError
+from goeswith._core.errors import InputError
+from goeswith._documents.markup import cheap_to_parse
 
 MAX_DOCUMENT_BYTES = 128 << 20
-# Parsing takes time in proportion to the number of tags times their depth.
-MAX_DEPTH = 5000
 
 # Control characters that mark blocks and links in the extracted text.
 _BLOCK, _LINK, _END_OF_LINK = "\x01", "\x02", "\x03"
@@ -29,13 +29,9 @@ _FURNITURE = (
     )
 )
 _MARKUP = r"(?i)^\s*<(?:!doctype|!--|[a-z][a-z0-9]*[ >])(?s:.)*</[a-z][a-z0-9]*>|</p>|<br ?/?>"
-_TAG = r"</?[A-Za-z][A-Za-z0-9-]*"
-_NEVER_CLOSED = (
-    "^(area|base|br|col|dd|dt|embed|hr|img|input|li|link|meta|option|p|param|source|td|th|tr|track"
-    "|wbr|circle|line|path|polygon|polyline|rect|stop|use)$"
-)
-_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\r?\n(.*?)\r?\n\1\s*?(?:\n|\Z)", re.DOTALL)
-_TITLE_ENTRY = re.compile(r"""^title\s*[:=]\s*["']?(.*?)["']?\r?$""", re.MULTILINE)
+_NOT_SHOWN = re.compile(r"\x00|\x1b\[[0-9;]*m")
+_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n(.*?)\n\1(?:\n|\Z)", re.DOTALL)
+_TITLE_ENTRY = re.compile(r"""^title\s*[:=]\s*["']?(.*?)["']?$""", re.MULTILINE)
 _DECLARED = re.compile(rb"""<(?:meta[^>]*charset|\?xml[^>]*encoding)\s*=\s*["']?([\w-]+)""", re.I)
 
 
@@ -63,14 +59,13 @@ def decode(data: bytes, charset: str | None = None) -> str:
     readings = from_bytes(data, preemptive_behaviour=False)
     usual = (r for e in ("utf_8", "cp1252") for r in readings if e in r.could_be_from_charset)
     text = str(next(usual, readings.best()) or data.decode(errors="replace"))
-    if "\0" in text[:4096]:
+    if text.count("\0", 0, 4096) > 3:
         raise InputError("it is not text")
     return text
 
 
 def parse_html(html: str) -> Page:
-    _check_depth(html)
-    tree = LexborHTMLParser(html)
+    tree = LexborHTMLParser(cheap_to_parse(html))
     tree.strip_tags(_NEVER_TEXT, recursive=True)
     title = tree.css_first("title")
     content = _content(tree)
@@ -83,6 +78,7 @@ def parse_html(html: str) -> Page:
 def parse_markdown(markdown: str) -> Page:
     from markdown_it import MarkdownIt
 
+    markdown = _tidy(markdown)
     front = _FRONT_MATTER.match(markdown)
     body = markdown[front.end() :] if front else markdown
     page = parse_html(MarkdownIt("commonmark").enable("table").render(body))
@@ -91,7 +87,7 @@ def parse_markdown(markdown: str) -> Page:
 
 
 def parse_text(text: str) -> Page:
-    return Page("", [text.replace("\r\n", "\n").strip()], [False])
+    return Page("", [_tidy(text)], [False])
 
 
 def without_markup(texts: pl.Series) -> pl.Series:
@@ -101,19 +97,32 @@ def without_markup(texts: pl.Series) -> pl.Series:
     return texts.clone().scatter(marked, plain) if plain else texts
 
 
+def _tidy(text: str) -> str:
+    return "\n".join(line.rstrip() for line in _NOT_SHOWN.sub("", text).splitlines()).strip()
+
+
 def _content(tree: LexborHTMLParser) -> LexborNode | None:
     """The page's main part, without what its markup calls navigation."""
-    mains = tree.css("main, [role=main]")
+    mains = tree.css("main, [role=main]")[:3]
     content = max(mains, key=_length) if any(map(_length, mains)) else tree.body
     if content is None:
         return None
     # A wrapper such as <div class="has-sidebar"> matches too, but it holds most of the prose.
     prose = _prose(content)
+    wrappers = {content.mem_id}
     for node in reversed(content.css(_FURNITURE)):
-        certain = node.tag in ("nav", "footer", "a")
-        if node.mem_id != content.mem_id and (certain or _prose(node) <= prose / 2):
+        if node.mem_id in wrappers:
+            continue
+        if node.tag in ("nav", "footer", "a") or _prose(node) <= prose / 2:
             node.decompose()
+        else:
+            wrappers.update(ancestor.mem_id for ancestor in _ancestors(node))
     return content
+
+
+def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    while parent := node.parent:
+        yield (node := parent)
 
 
 def _length(node: LexborNode) -> int:
@@ -137,20 +146,3 @@ def _blocks(content: LexborNode) -> tuple[list[str], list[bool]]:
             blocks.append(block)
             linked.append(2 * in_links > len(block))
     return blocks, linked
-
-
-def _check_depth(html: str) -> None:
-    if html.count("<") <= MAX_DEPTH:
-        return
-    tag, name = pl.col("tag"), pl.col("name")
-    tags = pl.Series("tag", [html]).str.extract_all(_TAG).explode().to_frame()
-    tags = tags.select(
-        name=tag.str.strip_chars("</").str.to_lowercase(),
-        step=pl.when(tag.str.starts_with("</")).then(-1).otherwise(1),
-    )
-    # Counted for each name apart, because an end tag closes nothing but its own kind.
-    level = pl.col("step").cum_sum()
-    deepest = (level - level.cum_min().clip(upper_bound=0)).max()
-    depths = tags.filter(~name.str.contains(_NEVER_CLOSED)).group_by("name").agg(depth=deepest)
-    if depths["depth"].sum() > MAX_DEPTH:
-        raise LimitError(f"its tags are nested more than {MAX_DEPTH:,} deep")
