@@ -67,7 +67,7 @@ class Itemsets:
         sets, counts = self._found.expand(column.values, self._threads)
         return pl.DataFrame(
             {
-                "items": column.wrap("items", sets),
+                "items": column.wrap(sets),
                 "size": sets.sizes,
                 "count": counts,
                 "support": counts / max(self.n_transactions, 1),

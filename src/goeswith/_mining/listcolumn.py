@@ -27,7 +27,7 @@ class ListColumn:
             start = self._arrow.offset * dtype.itemsize
             self.values = np.frombuffer(self._arrow.buffers()[1], dtype, len(labels), start).copy()
 
-    def wrap(self, name: str, sets: Sets) -> pl.Series:
+    def wrap(self, sets: Sets) -> pl.Series:
         if self._direct:
             buffers = [None, pa.py_buffer(sets.items.view(np.uint8)), *self._arrow.buffers()[2:]]
             items = pa.Array.from_buffers(self._arrow.type, len(sets.items), buffers)
@@ -37,7 +37,7 @@ class ListColumn:
         lists = pa.Array.from_buffers(
             pa.large_list(items.type), len(sets), offsets, children=[items]
         )
-        column = pl.Series(_Exported(lists)).alias(name)
+        column = pl.Series(_Exported(lists))
         return column if self._direct else column.cast(pl.List(self._labels.dtype))
 
 

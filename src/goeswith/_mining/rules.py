@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from goeswith._mining.kernels.lookup import subtract
+from goeswith._mining.kernels.sides import confident_moves
 from goeswith._mining.measures import Cells
 from goeswith._mining.sets import Sets, running_total
-from goeswith._mining.supports import Supports
+from goeswith._mining.supports import Supports, without
 
 # Candidate rules in a batch: enough to amortise Python, few enough to stay in the cache.
 BATCH = 1 << 16
@@ -54,9 +53,8 @@ class Rules:
         cells = Cells(joint[rows], antecedent[rows], consequent[rows], total)
         return Rules(self.supports, self.owners[rows], self.consequents.take(rows), cells)
 
-    def antecedents(self, values: NDArray[Any] | None = None) -> Sets:
-        """The left sides, with item i written as `values[i]`, or as itself."""
-        return _without(self.supports, self.owners, self.consequents, values)
+    def antecedents(self) -> Sets:
+        return without(self.supports.sets, self.owners, self.consequents, self.supports.identity)
 
 
 @dataclass(frozen=True)
@@ -82,47 +80,50 @@ def confident_rules(
 ) -> Iterator[Rules]:
     """Every rule of these sets, in batches whose consequents are of one size."""
     consequents = np.tile(np.array(shape.consequent, np.uint32), (len(owners), 1))
-    if shape.consequent:
-        yield from _test_and_grow(supports, owners, consequents, shape)
-    else:
-        yield from _grow(supports, owners, consequents, shape)
+    if not shape.consequent:
+        return _grow(supports, owners, consequents, shape)
+    right = Sets.of_matrix(np.sort(consequents))
+    counts = supports.count(without(supports.sets, owners, right, supports.identity))
+    kept = np.flatnonzero(supports.counts[owners] / counts >= shape.min_confidence)
+    return _yield_and_grow(supports, owners[kept], consequents[kept], counts[kept], shape)
 
 
-def _test_and_grow(
-    supports: Supports, owners: NDArray[np.int64], consequents: NDArray[np.uint32], shape: RuleShape
+def _yield_and_grow(
+    supports: Supports,
+    owners: NDArray[np.int64],
+    consequents: NDArray[np.uint32],
+    antecedent_counts: NDArray[np.int64],
+    shape: RuleShape,
 ) -> Iterator[Rules]:
     """Moving an item to the right never raises confidence, so only confident rules are grown."""
-    ascending = np.sort(consequents) if shape.consequent else consequents
-    joint = supports.counts[owners]
-    antecedent = supports.count(_without(supports, owners, Sets.of_matrix(ascending)))
-    # Division rounds 7 / 25 to the very float that 0.28 is read as: none is lost on the threshold.
-    kept = np.flatnonzero(joint / antecedent >= shape.min_confidence)
-    owners, right = owners[kept], Sets.of_matrix(ascending[kept])
-    cells = Cells(joint[kept], antecedent[kept], supports.count(right), supports.total)
+    right = Sets.of_matrix(np.sort(consequents) if shape.consequent else consequents)
+    cells = Cells(supports.counts[owners], antecedent_counts, supports.count(right), supports.total)
     yield Rules(supports, owners, right, cells)
 
-    size = consequents.shape[1]
-    if size < shape.max_consequent_size:
+    if consequents.shape[1] < shape.max_consequent_size:
         sizes = supports.sets.offsets[owners + 1] - supports.sets.offsets[owners]
-        roomy = np.flatnonzero(sizes > size + 1)
+        roomy = np.flatnonzero(sizes > consequents.shape[1] + 1)
         for batch in _batches(sizes[roomy]):
-            yield from _grow(supports, owners[roomy[batch]], consequents[kept[roomy[batch]]], shape)
+            yield from _grow(supports, owners[roomy[batch]], consequents[roomy[batch]], shape)
 
 
 def _grow(
     supports: Supports, owners: NDArray[np.int64], consequents: NDArray[np.uint32], shape: RuleShape
 ) -> Iterator[Rules]:
-    """Add one more item to each consequent in every way, each time above the one added last."""
-    sets = supports.sets.take(owners)
-    rows, items = np.repeat(np.arange(len(owners)), sets.sizes), sets.items
-    if named := [*shape.antecedent, *shape.consequent]:
-        is_free = ~np.isin(items, named)
-        rows, items = rows[is_free], items[is_free]
-    if consequents.shape[1] > len(shape.consequent):
-        is_later = items > consequents[rows, -1]
-        rows, items = rows[is_later], items[is_later]
-    grown = np.column_stack([consequents[rows], items]) if consequents.size else items[:, None]
-    yield from _test_and_grow(supports, owners[rows], grown, shape)
+    """Move one more item to the right in every way, each time one above the item moved last."""
+    right = Sets.of_matrix(np.sort(consequents))
+    left = without(supports.sets, owners, right, supports.identity)
+    counts, kept = supports.count_subsets(left), np.empty((2, len(left.items)), np.int64)
+    has_moved = consequents.shape[1] > len(shape.consequent)
+    lowest = consequents[:, -1].copy() if has_moved else np.zeros(len(owners), np.uint32)
+    is_pinned = np.zeros(supports.n_items, bool)
+    is_pinned[list(shape.antecedent)] = True
+    limits = (lowest, is_pinned, shape.min_confidence)
+    size = confident_moves(left.offsets, left.items, counts, supports.counts[owners], *limits, kept)
+    rows, cells = kept[:, :size]
+    moved = left.items[cells][:, None]
+    grown = np.hstack([consequents[rows], moved]) if consequents.size else moved
+    return _yield_and_grow(supports, owners[rows], grown, counts[cells], shape)
 
 
 def _batches(sizes: NDArray[np.int64]) -> list[slice]:
@@ -130,16 +131,3 @@ def _batches(sizes: NDArray[np.int64]) -> list[slice]:
     work = running_total(sizes * (1 + sizes // 32))
     bounds = np.unique(work.searchsorted(np.arange(0, work[-1] + BATCH, BATCH)).clip(0, len(sizes)))
     return list(map(slice, bounds[:-1], bounds[1:]))
-
-
-def _without(
-    supports: Supports, owners: NDArray[np.int64], removed: Sets, values: NDArray[Any] | None = None
-) -> Sets:
-    sets = supports.sets
-    values = supports.identity if values is None else values
-    size = (sets.offsets[owners + 1] - sets.offsets[owners]).sum() - len(removed.items)
-    offsets, items = np.empty(len(owners) + 1, np.int64), np.empty(size + 1, values.dtype)
-    subtract(
-        sets.offsets, sets.items, owners, removed.offsets, removed.items, values, offsets, items
-    )
-    return Sets(offsets, items[:size])

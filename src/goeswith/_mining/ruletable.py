@@ -14,11 +14,12 @@ from goeswith._core.errors import InputError, LimitError, check_choice
 from goeswith._core.progress import progress
 from goeswith._core.tasks import run_tasks
 from goeswith._mining.improvement import improvement, without_redundant
+from goeswith._mining.kernels.sides import subtract
 from goeswith._mining.listcolumn import ListColumn
 from goeswith._mining.measures import LOWER_IS_BETTER, MEASURES
 from goeswith._mining.query import ANY_SIZE, fraction, max_items, whole_number
 from goeswith._mining.rules import BATCH, Rules, RuleShape, confident_rules, owner_batches
-from goeswith._mining.sets import Sets
+from goeswith._mining.sets import Sets, running_total
 from goeswith._mining.supports import Supports
 from goeswith._mining.vocabulary import as_items, positions_in, warn_of_absent
 
@@ -60,13 +61,7 @@ def rule_table(
         parts = list(
             map(ranked.take, np.array_split(np.arange(len(ranked)), 1 + len(ranked) // BATCH))
         )
-    writer = ListColumn(labels)
-    parts = parts or [Rules.none(supports)]
-    frames = run_tasks(lambda rules: _frame(rules, writer, columns), parts, threads=threads)
-    table = next(frames)
-    for frame in frames:
-        table.vstack(frame, in_place=True)
-    return table
+    return _table(parts or [Rules.none(supports)], ListColumn(labels), columns, threads)
 
 
 def find_rules(
@@ -185,15 +180,34 @@ def _best(rules: Rules, name: str, limit: int | None) -> Rules:
     return rules.take(rows[np.lexsort((-rules.cells.joint[rows], badness[rows]))[:limit]])
 
 
-def _frame(rules: Rules, writer: ListColumn, columns: list[str]) -> pl.DataFrame:
-    consequents = Sets(rules.consequents.offsets, writer.values[rules.consequents.items])
-    return pl.DataFrame(
-        [
-            writer.wrap("antecedent", rules.antecedents(writer.values)),
-            writer.wrap("consequent", consequents),
-            *(pl.Series(name, _measure(rules, name)) for name in dict.fromkeys(columns)),
-        ]
+def _table(
+    parts: list[Rules], writer: ListColumn, columns: list[str], threads: int
+) -> pl.DataFrame:
+    """Allocate each column once, and let every part fill its own stretch."""
+    sets, values = parts[0].supports.sets, writer.values
+    sizes = sets.sizes
+    rows = running_total(np.array([len(part) for part in parts]))
+    rights = running_total(np.array([len(part.consequents.items) for part in parts]))
+    lefts = running_total(np.array([sizes[part.owners].sum() for part in parts])) - rights
+    left, right = (
+        Sets(np.zeros(rows[-1] + 1, np.int64), np.empty(cells[-1], values.dtype))
+        for cells in (lefts, rights)
     )
+    numbers = {name: np.empty(rows[-1], int if name == "count" else float) for name in columns}
+
+    def fill(index: int) -> None:
+        rules, mine = parts[index], slice(rows[index], rows[index + 1])
+        removed = rules.consequents
+        source = (sets.offsets, sets.items, rules.owners, removed.offsets, removed.items, values)
+        subtract(*source, lefts[index], left.offsets[1:][mine], left.items)
+        right.offsets[1:][mine] = removed.offsets[1:] + rights[index]
+        right.items[rights[index] : rights[index + 1]] = values[removed.items]
+        for name, column in numbers.items():
+            column[mine] = _measure(rules, name)
+
+    list(run_tasks(fill, range(len(parts)), threads=threads))
+    sides = {"antecedent": writer.wrap(left), "consequent": writer.wrap(right)}
+    return pl.DataFrame(sides | numbers)
 
 
 def _too_many(supports: Supports, shape: RuleShape, max_results: int) -> str:

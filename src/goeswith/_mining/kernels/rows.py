@@ -63,8 +63,8 @@ def count_in_rows(
             tally[position] += weight
             items += 1
     chosen = passed = 0
-    for index in range(distinct if is_sparse else unsigned(seen_below)):
-        position = touched[index] if is_sparse else index
+    for index in range(signed(distinct) if is_sparse else seen_below):
+        position = signed(touched[index]) if is_sparse else index
         count, tally[position], renumber[position] = tally[position], 0, DROPPED
         keys[chosen] = keys[len(keys) - 1 - passed] = by_count(count, position)
         chosen += (count >= min_count) & (position < branch)
