@@ -22,6 +22,7 @@ import fim
 import numpy as np
 import polars as pl
 from rusket._rusket import fpgrowth_from_csr
+from synthetic_baskets import as_column, dense_rows, themed_rows
 
 import goeswith as gw
 
@@ -36,26 +37,9 @@ def public(name):
     return gw.read_baskets(DATA / (name + (".csv.gz" if name == "groceries" else ".dat.gz")))
 
 
-def dense_rows(rng):
-    """300,000 survey answers: 40 questions, answered by eight types of people."""
-    leaning = rng.beta(0.9, 0.7, (8, 40))[rng.integers(8, size=300_000)]
-    return (rng.random(leaning.shape) < leaning).nonzero()
-
-
-def themed_rows(rng, rows, items, length):
-    """Baskets that mix popular items with items of one of many themes."""
-    row = np.repeat(np.arange(rows), rng.poisson(length, rows))
-    popular = (items ** rng.random(len(row))).astype(int) - 1
-    theme = rng.integers(items, size=items // 10)[
-        (rng.random(rows) ** 2 * (items // 10)).astype(int)
-    ]
-    themed = (theme[row] + rng.geometric(1 / length, len(row))) % items
-    return row, np.where(rng.random(len(row)) < 0.5, popular, themed)
-
-
 # A maker, and min_count for all, closed, maximal and rules.
 SYNTHETIC = {
-    "dense-300k": (dense_rows, [30_000] * 4),
+    "dense-300k": (functools.partial(dense_rows, rows=300_000, items=40), [30_000] * 4),
     "sparse-1m": (functools.partial(themed_rows, rows=10**6, items=5000, length=8), [30] * 4),
     "long-baskets": (
         functools.partial(themed_rows, rows=3000, items=20_000, length=500),
@@ -73,8 +57,7 @@ def inputs(name):
         table = pl.DataFrame({"row": row, "item": item})
     else:
         table = public(name).to_frame("item").with_row_index("row").explode("item")
-    codes = table.with_columns(pl.col("item").rank("dense").cast(pl.Int32) - 1)
-    column = codes.group_by("row").agg(pl.col("item").unique().sort()).sort("row")["item"].rechunk()
+    column = as_column(table["row"], table["item"].rank("dense") - 1)
     offsets = np.append(0, column.list.len().cum_sum()).astype(np.int32)
     items = column.explode().to_numpy()
     return column, column.to_list(), (offsets, items, int(items.max()) + 1)
@@ -100,9 +83,9 @@ def peers(name, target, min_count, confidence, only_count=False):
 
 
 def seconds(run, budget=0.6):
-    """The best of up to five runs, with no garbage collection and without freeing the result."""
+    """The best of two to five runs, with no garbage collection and without freeing the result."""
     times = []
-    while len(times) < 5 and sum(times) < budget:
+    while len(times) < 2 or (len(times) < 5 and sum(times) < budget):
         gc.disable()
         start = time.perf_counter()
         result = run()
@@ -120,7 +103,7 @@ def fastest(runs):
         receiver, sender = context.Pipe(duplex=False)
         process = context.Process(target=lambda: sender.send(seconds(run)))  # noqa: B023
         process.start()
-        if receiver.poll(min(2 * best[0] + 1, 600)):
+        if receiver.poll(min(2.5 * best[0] + 0.7, 600)):
             with contextlib.suppress(EOFError):
                 best = min(best, (receiver.recv(), name))
         process.kill()

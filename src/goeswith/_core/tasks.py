@@ -13,8 +13,7 @@ from goeswith._core.errors import InputError
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 
-# An executor does not say how many workers it has; this keeps a large cluster busy.
-_IN_FLIGHT_ON_EXECUTOR = 256
+_UNKNOWN_WORKERS = 16
 
 
 def thread_count(threads: int | None = None) -> int:
@@ -25,6 +24,13 @@ def thread_count(threads: int | None = None) -> int:
     if not isinstance(threads, Integral) or threads < 1:
         raise InputError(f"threads must be a whole number, 1 or more; got {threads!r}.")
     return int(threads)
+
+
+def worker_count(executor: Any) -> int:
+    """How many tasks an executor runs at once, as far as it lets on."""
+    if hasattr(executor, "get_executor"):
+        return max(sum(executor.nthreads().values()), thread_count())
+    return getattr(executor, "_max_workers", None) or _UNKNOWN_WORKERS
 
 
 def run_tasks(
@@ -57,7 +63,7 @@ def run_tasks(
             pool: Executor = stack.enter_context(ThreadPoolExecutor(workers, "goeswith"))
             in_flight = 2 * workers
         else:
-            pool, in_flight = _as_executor(executor), _IN_FLIGHT_ON_EXECUTOR
+            pool, in_flight = _as_executor(executor), 2 * worker_count(executor)
         pending: deque[Future[Result]] = deque()
         try:
             for part in parts:

@@ -1,4 +1,4 @@
-"""The baskets as a miner sees them: parts that share their labels, in memory or on disk."""
+"""The baskets as a miner sees them: parts with codes into one `labels`, in memory or on disk."""
 
 import functools
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from goeswith._core.errors import LimitError
 from goeswith._mining.inputs import to_transactions
 from goeswith._mining.sets import Sets
+from goeswith._mining.streaming import as_lazy_table, read_parts
 from goeswith._mining.transactions import Transactions
 from goeswith._mining.vocabulary import Census, Vocabulary, count_codes, rows_of
 
@@ -60,8 +61,11 @@ class DatabaseCounter:
 
 
 def open_database(data: Any, by: Any, item: str | None) -> Database:
-    transactions = to_transactions(data, by=by, item=item)
-    database = Database([transactions], transactions.labels, len(transactions))
+    if (table := as_lazy_table(data)) is not None:
+        database = Database(*read_parts(table, by, item))
+    else:
+        transactions = to_transactions(data, by=by, item=item)
+        database = Database([transactions], transactions.labels, len(transactions))
     if database.size > MAX_BASKETS:
         raise LimitError(f"There are more than {MAX_BASKETS:,} baskets. Mine a sample of them.")
     return database

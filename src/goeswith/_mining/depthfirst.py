@@ -1,34 +1,26 @@
 """The fast engine: threads that take top-level branches from one tree, and feed a collector."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from goeswith._core.errors import LimitError
 from goeswith._core.progress import Advance
 from goeswith._core.tasks import run_tasks, thread_count
 from goeswith._mining.found import Collector, Page
 from goeswith._mining.kernels import state
 from goeswith._mining.kernels.bits import PLANES
-from goeswith._mining.kernels.masks import MERGING_SPAN
-from goeswith._mining.kernels.root import build_root
 from goeswith._mining.kernels.search import search
 from goeswith._mining.kernels.state import Job, Workspace
-from goeswith._mining.query import Query
-from goeswith._mining.sets import Sets
-from goeswith._mining.vocabulary import Vocabulary
+from goeswith._mining.root import ADDRESSABLE, Ranking, Root, allocate
 
 KINDS = {"all": state.ALL, "closed": state.CLOSED, "maximal": state.MAXIMAL}
 
-# Kernels address their memory with 32 bits.
-_ADDRESSABLE = 2**32 - 1
 # Pages start small so that limits and rising thresholds act early, and grow to amortise Python.
 _FIRST_PAGE, _LARGEST_PAGE = 1 << 9, 1 << 15
 _FIRST_STACK = 1 << 16
 # Top-level branches are cut into parts until each thread has this many tasks to even out with.
-_TASKS_PER_THREAD, MOST_PARTS = 8, 8
+_TASKS_PER_THREAD, _MOST_PARTS = 8, 8
 _GROWS = {
     state.NEEDS_ENTRIES: "entries",
     state.NEEDS_CELLS: "cells",
@@ -37,46 +29,13 @@ _GROWS = {
 }
 
 
-@dataclass(frozen=True)
-class Root:
-    """The top node: weighted rows of ranks, and for each rank the rows that hold it."""
-
-    entries: NDArray[np.void]
-    cells: NDArray[np.uint32]
-    rows: NDArray[np.uint32]
-    required: NDArray[np.int32]
-
-
-def make_root(
-    rows: Sets,
-    weights: NDArray[np.uint32],
-    ranks: NDArray[np.uint32],
-    vocabulary: Vocabulary,
-    kind: str,
-) -> Root:
-    """Encode `rows`, whose codes have the given `ranks`."""
-    ranking = vocabulary.ranking()
-    entries = np.zeros(len(ranking), state.ENTRY)
-    entries["item"], entries["count"] = ranking, vocabulary.counts[ranking]
-    items = min(len(rows.items), int(vocabulary.counts.sum()))
-    cells = _allocate((3 + state.HEADER) * len(rows) + 2 * items + 4, np.uint32)
-    span = math.ceil(len(ranking) / 64)
-    masks = np.empty((len(rows) + 3) * span if span <= MERGING_SPAN else 0, np.uint64)
-    scratch, holders = np.zeros(len(ranks) + 1, np.uint32), np.empty(len(rows), np.uint32)
-    baskets = (rows.offsets, rows.items, weights, ranks)
-    holders = build_root(*baskets, kind == "all", entries, scratch, holders, masks, cells)
-    return Root(entries, cells, holders, vocabulary.required)
-
-
 def search_branches(
     root: Root, branches: range, collector: Collector, threads: int | None, advance: Advance
 ) -> None:
     """Search below the top-level `branches`, and report each one begun to `advance`."""
-    if not branches:
-        return
     workers, query = thread_count(threads), collector.query
     parts = 1 if workers == 1 else math.ceil(_TASKS_PER_THREAD * workers / len(branches))
-    parts = min(parts, MOST_PARTS)
+    parts = min(parts, _MOST_PARTS)
     control = np.array([collector.min_count, 0], np.int64)
     tasks = (len(branches) * parts, branches.start, parts)
     job = Job(root.cells, control, *tasks, KINDS[query.kind], query.min_size, query.max_size)
@@ -85,10 +44,10 @@ def search_branches(
     def stop() -> None:
         nonlocal stopped
         stopped = True
-        control[state.MIN_COUNT] = _ADDRESSABLE  # Nothing is that frequent, so the search unwinds.
+        control[state.MIN_COUNT] = ADDRESSABLE  # Nothing is that frequent, so the search unwinds.
 
     def work_through(_: int) -> None:
-        work, status = _workspace(root, query), None
+        work, status = _workspace(root.ranking), None
         try:
             while status != state.DONE and not stopped:
                 status = search(job, work)
@@ -96,7 +55,7 @@ def search_branches(
                     work = _grown(work, _GROWS[status])
                 elif not stopped:
                     work = _turn_page(work, job, collector)
-                    control[state.MIN_COUNT] = _ADDRESSABLE if stopped else collector.min_count
+                    control[state.MIN_COUNT] = ADDRESSABLE if stopped else collector.min_count
         except BaseException:
             stop()
             raise
@@ -112,14 +71,14 @@ def search_branches(
     report()
 
 
-def _workspace(root: Root, query: Query) -> Workspace:
-    items, required = len(root.entries), len(root.required)
+def _workspace(ranking: Ranking) -> Workspace:
+    items, required = len(ranking.entries), len(ranking.required)
     frames = np.zeros(items + 2, state.FRAME)
     frames[0]["size"], frames[0]["length"] = items, required
     entries = np.empty(4 * items, state.ENTRY)
-    entries[:items] = root.entries
+    entries[:items] = ranking.entries
     path = np.empty(items + required + 1, np.uint32)
-    path[:required] = 2 * root.required
+    path[:required] = 2 * ranking.required
     slots = items + PLANES
     return Workspace(
         np.zeros(1, state.CURSOR),
@@ -141,15 +100,9 @@ def _blank_page(records: int, longest: int) -> tuple[NDArray[np.void], NDArray[n
     return np.empty(records, state.RECORD), np.empty(4 * records + longest, np.uint32)
 
 
-def _allocate(size: int, dtype: type | np.dtype) -> NDArray:
-    if size > _ADDRESSABLE:
-        raise LimitError("One search cannot hold this many frequent items. Raise the threshold.")
-    return np.empty(size, dtype)
-
-
 def _grown(work: Workspace, name: str) -> Workspace:
     old = getattr(work, name)
-    new = _allocate(max(min(4 * len(old), _ADDRESSABLE), len(old) + 1), old.dtype)
+    new = allocate(max(min(4 * len(old), ADDRESSABLE), len(old) + 1), old.dtype)
     new[: len(old)] = old
     return work._replace(**{name: new})
 
@@ -162,7 +115,7 @@ def _turn_page(work: Workspace, job: Job, collector: Collector) -> Workspace:
     records, steps = work.records[: cursor["records"]], work.steps[: cursor["steps"]].copy()
     # Numbered alike however the branches were divided, so that pages from anywhere sort together.
     branch, part = np.divmod(records["task"], job.parts)
-    records["task"] = (branch + job.first_branch) * MOST_PARTS + part
+    records["task"] = (branch + job.first_branch) * _MOST_PARTS + part
     collector.add(Page.measured(records, steps, collector.query))
     cursor["records"] = cursor["steps"] = cursor["shared"] = 0
     largest = max(min(collector.query.top or _LARGEST_PAGE, _LARGEST_PAGE), _FIRST_PAGE)

@@ -7,10 +7,12 @@ import numpy as np
 
 from goeswith._core.progress import progress
 from goeswith._mining.database import Database
-from goeswith._mining.depthfirst import make_root, search_branches
+from goeswith._mining.depthfirst import search_branches
 from goeswith._mining.found import Collector, Found, Page
 from goeswith._mining.query import Query
+from goeswith._mining.root import Ranking, Rows, make_root
 from goeswith._mining.sets import Sets
+from goeswith._mining.shards import search_in_shards
 from goeswith._mining.vocabulary import Census, Vocabulary, rows_of
 
 
@@ -39,13 +41,22 @@ class Engine:
 
     def _search(self, vocabulary: Vocabulary, collector: Collector) -> None:
         branches = range(len(vocabulary.labels) - len(vocabulary.required))
+        if not branches:
+            return
+        database, required = self.database, self.census.required
         with progress("Mining", len(branches), "items") as advance:
-            rows = rows_of(self.database.parts[0], self.census.required)
-            weights = np.ones(len(rows), np.uint32)
-            root = make_root(
-                rows, weights, vocabulary.rank_of_code(), vocabulary, collector.query.kind
-            )
-            search_branches(root, branches, collector, self.threads, advance)
+            if len(database.parts) == 1 and self.executor is None:
+                rows, ranks = (
+                    Rows.unweighted(rows_of(database.parts[0], required)),
+                    vocabulary.rank_of_code(),
+                )
+                root = make_root(
+                    rows, ranks, Ranking.of(vocabulary), sort=collector.query.kind == "all"
+                )
+                search_branches(root, branches, collector, self.threads, advance)
+            else:
+                means = (self.threads, self.executor, advance)
+                search_in_shards(database, required, vocabulary, collector, *means)
 
 
 def _add_required_alone(vocabulary: Vocabulary, collector: Collector) -> None:

@@ -51,7 +51,8 @@ def mine(
 
     Args:
         data: Baskets, as an iterable of iterables, a list column, a long table (with `by` and
-            `item`), a table or array of 0 and 1, or `Sessions`.
+            `item`), a table or array of 0 and 1, or `Sessions`. A Polars LazyFrame, or the names
+            of Parquet files, may hold more than memory does.
         min_support: The least share of baskets that hold a set, from 0 to 1.
         min_count: The least number of baskets that hold a set.
         top: Keep this many of the most frequent sets. With none of these three, a threshold that

@@ -25,6 +25,15 @@ class Sets:
         return cls(np.arange(rows + 1, dtype=np.int64) * size, matrix.ravel())
 
     @classmethod
+    def of_spans(
+        cls, items: NDArray[Any], starts: NDArray[np.int64], stops: NDArray[np.int64]
+    ) -> Self:
+        offsets = running_total(sizes := stops - starts)
+        cells = np.repeat(starts - offsets[:-1], sizes)
+        cells += np.arange(offsets[-1])
+        return cls(offsets, items[cells])
+
+    @classmethod
     def joined(cls, parts: Sequence["Sets"]) -> Self:
         sizes = np.concatenate([part.sizes for part in parts])
         return cls.of_sizes(sizes, np.concatenate([part.items for part in parts]))
@@ -37,11 +46,14 @@ class Sets:
         return self.offsets[1:] - self.offsets[:-1]
 
     def take(self, rows: NDArray[np.integer]) -> "Sets":
-        starts = self.offsets[rows]
-        sizes = self.offsets[rows + 1] - starts
-        offsets = running_total(sizes)
-        cells = np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
-        return Sets(offsets, self.items[cells])
+        return Sets.of_spans(self.items, self.offsets[rows], self.offsets[rows + 1])
+
+    def read_only(self) -> "Sets":
+        """Arrays from Polars cannot be made writable, and Numba compiles anew for each sort."""
+        offsets = np.ascontiguousarray(self.offsets, np.int64).view()
+        items = np.ascontiguousarray(self.items).view(np.uint32)
+        offsets.flags.writeable = items.flags.writeable = False
+        return Sets(offsets, items)
 
     def holding(self, items: Sequence[int] | NDArray[np.integer]) -> NDArray[np.bool_]:
         """Which sets have every one of `items`."""

@@ -61,20 +61,9 @@ class Census:
 
 
 def rows_of(transactions: Transactions, holding: list[int]) -> Sets:
-    """The baskets that hold every code of `holding`, in the one array layout that kernels take."""
-    offsets = _read_only(transactions.offsets, np.int64)
-    rows = Sets(offsets, _read_only(transactions.codes, np.int32).view(np.uint32))
-    if not holding:
-        return rows
-    rows = rows.take(np.flatnonzero(rows.holding(holding)))
-    return Sets(_read_only(rows.offsets, np.int64), _read_only(rows.items, np.uint32))
-
-
-def _read_only(array: NDArray[Any], dtype: type) -> NDArray[Any]:
-    # Arrays from Polars cannot be made writable, and Numba would compile for each sort.
-    view: NDArray[Any] = np.ascontiguousarray(array, dtype).view()
-    view.flags.writeable = False
-    return view
+    """The baskets that hold every code of `holding`."""
+    rows = Sets(transactions.offsets, np.asarray(transactions.codes, np.int32))
+    return (rows.take(np.flatnonzero(rows.holding(holding))) if holding else rows).read_only()
 
 
 def count_codes(rows: Sets, codes: int) -> NDArray[np.int64]:
