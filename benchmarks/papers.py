@@ -13,6 +13,7 @@ from pathlib import Path
 import matplotlib as mpl
 import polars as pl
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
 import goeswith as gw
 from goeswith._documents.terms import count_terms
@@ -22,6 +23,7 @@ FIGURES = Path(__file__).parents[1] / "docs" / "figures"
 
 SAMPLE_SIZES = [200, 400, 600, 800, 1000]
 PAPER_SUPPORTS = {"cacm": 5, "cisi": 10, "med": 25}
+CEILINGS = {"classic3": 1.02, "classic4": 1.02, "lost": 102}
 STYLES = {
     "apriori": {"color": "#555555", "marker": "o"},
     "extended": {"color": "#0072b2", "marker": "s"},
@@ -126,32 +128,29 @@ def filter_alone(matrix, support):
 
 
 def refiners():
-    """The second paper: F-measure of its three ways to refine the maximal sets."""
-    rows = []
-    for name in ("classic3", "classic4"):
-        for support in (15, 25):
-            for size in SAMPLE_SIZES:
-                sample = corpus(name).head(size)
-                point = {"panel": f"{name.title()}, support {support}", "axis": "documents"}
-                rows += [
-                    point | {"x": size} | refine(sample, m, support)
-                    for m in ("fcm", "kmeans", "vsm")
-                ]
-    return pl.DataFrame(rows), {"f": "F-measure"}
-
-
-def refine(sample, method, support):
-    # Mined by the engine: the sets are the same, but level by level some are out of reach.
-    options = {"seeding": "maximal", "min_shared_terms": support}
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        found = gw.cluster(sample["text"].to_list(), method=method, **options)
-    return {
-        "line": method,
-        "f": found.score(sample["label"].to_list())["f_measure"],
-        "seeds": len(found.seeds),
-        "clusters": len(found.clusters),
-        "collapsed": any("collapse" in str(warning.message) for warning in caught),
+    """The second paper: F-measure of its three ways to refine the seeds."""
+    # The engine mines the seeds: they are the same sets, and some are out of reach level by level.
+    seedings = {
+        f"maximal sets, support {support}": {"seeding": "maximal", "min_shared_terms": support}
+        for support in (15, 25)
     }
+    seedings["default seeding"] = {}
+    rows = [
+        {"panel": panel, "axis": "documents", "x": size, "line": method}
+        | refine("classic3", size, method=method, **options)
+        | refine("classic4", size, method=method, **options)
+        for panel, options in seedings.items()
+        for size in SAMPLE_SIZES
+        for method in ("fcm", "kmeans", "vsm")
+    ]
+    return pl.DataFrame(rows), {"classic3": "F on Classic3", "classic4": "F on Classic4"}
+
+
+def refine(name, size, **options):
+    sample = corpus(name).head(size)
+    found = gw.cluster(sample["text"].to_list(), **options)
+    f_measure = found.score(sample["label"].to_list())["f_measure"]
+    return {name: f_measure, f"{name} clusters": len(found.clusters)}
 
 
 def draw(table, measures, path):
@@ -163,7 +162,10 @@ def draw(table, measures, path):
         for axes, measure in zip(column, measures, strict=True):
             for (name,), line in panel.group_by("line", maintain_order=True):
                 axes.plot(line["x"], line[measure], label=name, markersize=4, **STYLES[name])
-            axes.set_ylim(0, {"f": 1, "lost": 100}.get(measure, 1.1 * panel[measure].max()))
+            axes.yaxis.set_major_formatter(
+                EngFormatter(sep="") if measure == "rows read" else "{x:g}"
+            )
+            axes.set_ylim(0, CEILINGS.get(measure, 1.1 * panel[measure].max()))
             axes.spines[["top", "right"]].set_visible(False)
         column[0].set_title(panel["panel"][0], fontsize=10)
         column[-1].set_xlabel(panel["axis"][0])

@@ -74,7 +74,13 @@ def mutated(seed):
 if __name__ == "__main__":
     import atheris
 
-    modules = ["_core.tables", "_core.delimited", "_mining.baskets", "_mining.layouts"]
+    modules = [
+        "_core.tables",
+        "_core.delimited",
+        "_mining.baskets",
+        "_mining.layouts",
+        "_mining.signs",
+    ]
     with atheris.instrument_imports(include=[f"goeswith.{module}" for module in modules]):
         import goeswith._mining.baskets  # noqa: F401
     with tempfile.TemporaryDirectory() as folder:

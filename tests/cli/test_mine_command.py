@@ -12,6 +12,7 @@ from oracles import brute_force
 import goeswith as gw
 from goeswith._cli.main import main
 from goeswith._cli.mine import mine
+from goeswith._mining import baskets as basket_files
 
 BASKETS = make_baskets(100)
 
@@ -57,6 +58,21 @@ def test_a_long_table_in_any_format(tmp_path, write):
     getattr(table, write)(tmp_path / "table.xlsx")
     found = counts(tmp_path / "table.xlsx", "--by=order_no", "--item=product", "--min-count=7")
     assert found == brute_force(BASKETS, 7)
+
+
+@pytest.mark.parametrize("layout", ["lists", "long", "one-hot"])
+def test_large_parquet_files_are_mined_from_disk(tmp_path, monkeypatch, layout):
+    monkeypatch.setattr(basket_files, "LARGE_PARQUET_BYTES", 100)
+    monkeypatch.delattr(basket_files, "load")
+    table, flags = pl.DataFrame({"Order": range(len(BASKETS)), "Product": BASKETS}), []
+    if layout == "long":
+        table, flags = table.explode("Product"), ["--by=order", "--item=product"]
+    elif layout == "one-hot":
+        items = set().union(*BASKETS)
+        table = pl.DataFrame({item: [item in basket for basket in BASKETS] for item in items})
+    table[:50].write_parquet(tmp_path / "one.parquet")
+    table[50:].write_parquet(tmp_path / "two.parquet")
+    assert counts(tmp_path, *flags, "--min-count=7") == brute_force(BASKETS, 7)
 
 
 def test_rules_for_one_item_are_the_librarys_best_first(file):

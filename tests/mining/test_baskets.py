@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import random
 import unicodedata
 import warnings
 
@@ -71,6 +72,7 @@ SAVED = {
     "gzip": gzip.compress(as_csv(BASKETS).encode("utf-16")),
     "padded": as_csv(PADDED),
     "numbered": as_csv([[f"Item {n + 1}" for n in range(WIDTH)], *PADDED]),
+    "numbered, ragged": as_csv([[f"item_{n}" for n in range(WIDTH)], *BASKETS]),
     "from pandas": as_csv(indexed("", [range(WIDTH), *PADDED])),
     "one column": as_csv([as_csv([basket]).strip()] for basket in BASKETS),
     "one-hot": as_csv(one_hot(1, 0)),
@@ -111,6 +113,18 @@ def test_tiny_files_are_baskets(saved, text):
     assert gw.read_baskets(saved(text)).to_list() == expected
 
 
+@pytest.mark.parametrize("items", [6, 50, 100_000])
+@pytest.mark.parametrize("length", [3, 5, 20])
+@pytest.mark.parametrize("spelling", ["{}", "sku{}"])
+def test_baskets_of_one_length_are_baskets(saved, items, length, spelling):
+    chance = random.Random(0)
+    baskets = [
+        [spelling.format(chance.randrange(items)) for _ in range(length)]
+        for _ in range(50_000 if items > 50 else 60)
+    ]
+    assert len(gw.read_baskets(saved(as_csv(baskets)))) == len(baskets)
+
+
 TABLES = {
     "long": [["order", "product"], *LONG],
     "long, no header": LONG,
@@ -119,6 +133,19 @@ TABLES = {
     "long, text names": [[f"T{order}", item, 1] for order, item in LONG],
     "long, under a title": [["Sales"], [], ["product", "price", "order"]]
     + [[item, 2.5, order] for order, item in LONG],
+    "long, all numbers, shuffled": sorted(
+        ([order - 1000, ITEMS.index(item)] for order, item in LONG),
+        key=lambda row: row[0] * row[1] % 17,
+    ),
+    "long, all text, shuffled": sorted(
+        ([f"T{o}", item, "May"] for o, item in LONG), key=lambda row: row[0][::-1][0] + row[1]
+    ),
+    "long, joined": [
+        ["product", "shop", "order"],
+        *([item, "A", order] for order, item in LONG[::2]),
+    ]
+    * 2,
+    "named baskets": [["id", "items"], *([f"T{n}", *basket] for n, basket in enumerate(BASKETS))],
     "numbered baskets": [[number, *basket] for number, basket in enumerate(BASKETS)],
     "counted baskets": [["Item(s)", *(f"Item {n + 1}" for n in range(WIDTH))]]
     + [[len(basket), *row] for basket, row in zip(BASKETS, PADDED, strict=True)],
@@ -194,7 +221,9 @@ def test_a_basket_of_over_a_million_items_is_refused(saved):
         gw.read_baskets(saved("a,b\n" + "a," * 1_000_001))
 
 
-@pytest.mark.parametrize("name", ["chess", "mushroom", "connect", "retail", "bms1", "msweb"])
+@pytest.mark.parametrize(
+    "name", ["chess", "mushroom", "connect", "retail", "T10I4D100K", "bms1", "msweb"]
+)
 def test_public_basket_files(shared_data, name):
     path = shared_data / "itemsets" / f"{name}.dat.gz"
     expected = [line.split() for line in gzip.decompress(path.read_bytes()).decode().splitlines()]

@@ -2,15 +2,11 @@
 
 import threading
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 import click
 
 from goeswith._cli.mining_options import MINING_TABLES, Mining, mining_options
 from goeswith._cli.options import Run, shared_options
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 @click.command()
@@ -46,19 +42,13 @@ def mine(
     if len(by) > 1 and item is None:
         raise click.UsageError("Several --by need --item, the column of items.")
     from goeswith._cli.output import emit
-    from goeswith._mining.baskets import read_long, read_wide
+    from goeswith._mining.baskets import read_for_mine
 
     # Numba takes longer to load than most files take to read.
     loading = threading.Thread(target=import_module, args=["goeswith._mining.mine"])
     loading.start()
-    data: pl.DataFrame | pl.Series
     try:
-        if by and item:
-            data = read_long(inputs, by=by, item=item, separator=separator)
-            columns = {"by": list(by), "item": item}
-        else:
-            data = read_wide(inputs, separator=separator, by=next(iter(by), None), item=item)
-            columns = {}
+        data, columns = read_for_mine(inputs, by=by, item=item, separator=separator)
     finally:
         loading.join()
     emit(run, *mining.run(data, run, **columns))

@@ -1,5 +1,6 @@
 """Text and tables from files as people save them: CSV, Excel, JSON, JSON Lines and Parquet."""
 
+import contextlib
 import io
 import json
 import logging
@@ -21,8 +22,7 @@ UNPACKED_BYTES = 256 << 20
 UNPACKED_TIMES = 100
 PIPED_BYTES = 4 << 30
 
-PARQUET_START = b"PAR1"
-
+_PARQUET_START = b"PAR1"
 _ZIP_START, _OLD_EXCEL_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*["\[{\]]|\[[-\d][-\d\s,.]*\]\s*(\[|$))')
@@ -49,7 +49,7 @@ def read_table(name: str, *, naming: Collection[str] = ()) -> pl.DataFrame:
 def load(name: str) -> pl.DataFrame | str:
     """A frame if the format has typed columns, or else text. A workbook comes as CSV text."""
     data = read_bytes(name)
-    if data.startswith(PARQUET_START) and b"\0" in data[:4096]:
+    if data.startswith(_PARQUET_START) and b"\0" in data[:4096]:
         try:
             return pl.read_parquet(data)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
@@ -119,6 +119,15 @@ def find_column(columns: Iterable[str], wanted: str) -> str | None:
     names = list(columns)
     close = [name for name in names if delimited.plain_name(name) == delimited.plain_name(wanted)]
     return wanted if wanted in names else close[0] if len(close) == 1 else None
+
+
+def parquet_size(name: str) -> int:
+    """The size of a Parquet file that can be read in place, or 0 for anything else."""
+    with contextlib.suppress(OSError):
+        if name != STANDARD_INPUT and Path(name).is_file():
+            with Path(name).open("rb") as file:
+                return file.seek(0, io.SEEK_END) if file.read(4) == _PARQUET_START else 0
+    return 0
 
 
 def _size_limit(name: str) -> int:

@@ -1,25 +1,26 @@
 """Baskets from files: one a line, a long table, a one-hot table, or a column of lists."""
 
-import logging
-import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from goeswith._core import delimited
-from goeswith._core.delimited import BLANK, SAMPLE_ROWS, SPACES
+from goeswith._core.delimited import SPACES
 from goeswith._core.errors import InputError, warn
 from goeswith._core.files import Paths, find_files
-from goeswith._core.tables import find_column, load, parse_table
-from goeswith._mining import layouts
+from goeswith._core.tables import load, parquet_size, parse_table
+from goeswith._mining.layouts import (
+    column_named,
+    from_cells,
+    from_labelled_rows,
+    from_one_hot,
+    from_text,
+)
 
-_COMMENTS = re.compile(r"(?:# .*\n|\n)*")
+LARGE_PARQUET_BYTES = 32 << 20
+
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES}
-
-log = logging.getLogger(__name__)
 
 
 def read_baskets(paths: Paths, *, separator: str | None = None) -> pl.Series:
@@ -30,6 +31,18 @@ def read_baskets(paths: Paths, *, separator: str | None = None) -> pl.Series:
     unless `separator` is given.
     """
     return read_wide(paths, separator=separator)
+
+
+def read_for_mine(
+    paths: Paths, *, by: Sequence[str], item: str | None, separator: str | None
+) -> tuple[Any, dict[str, Any]]:
+    """Files of any layout as data for `mine`, with the keywords that name its columns."""
+    if scanned := _scan_large(paths, by, item):
+        return scanned
+    if by and item:
+        table = read_long(paths, by=by, item=item, separator=separator)
+        return table, {"by": list(by), "item": item}
+    return read_wide(paths, separator=separator, by=next(iter(by), None), item=item), {}
 
 
 def read_wide(
@@ -55,7 +68,7 @@ def read_long(
     wanted, parts = list(dict.fromkeys([*by, item])), []
     for name in find_files(paths):
         table = _as_table(load(name), name, wanted, _checked(separator))
-        parts.append(pl.DataFrame({w: table[_column(table, w, name)] for w in wanted}))
+        parts.append(pl.DataFrame({w: table[column_named(table, w, name)] for w in wanted}))
     if any(part.schema != parts[0].schema for part in parts):
         parts = [part.cast(pl.String) for part in parts]
     table = pl.concat(parts)
@@ -64,6 +77,28 @@ def read_long(
     if table[item].dtype == pl.String and (renamed := _spellings(table[item])):
         return table.with_columns(table[item].replace(renamed))
     return table
+
+
+def _scan_large(
+    paths: Paths, by: Sequence[str], item: str | None
+) -> tuple[pl.LazyFrame, dict[str, Any]] | None:
+    """Large Parquet files stay on disk, if they are in a layout that `mine` takes as it is."""
+    names = list(find_files(paths))
+    if sum(map(parquet_size, names)) < LARGE_PARQUET_BYTES or not all(map(parquet_size, names)):
+        return None
+    table = pl.scan_parquet(names, glob=False)
+    try:
+        empty = pl.DataFrame(schema=table.collect_schema())
+    except pl.exceptions.PolarsError:
+        return None  # Reading it whole names the damaged file.
+    lists = empty.select(pl.selectors.list() | pl.selectors.array()).columns
+    item = column_named(empty, item, names[0]) if item else lists[0] if len(lists) == 1 else None
+    if by and item:
+        return table, {"by": [column_named(empty, key, names[0]) for key in by], "item": item}
+    if not by and item in lists:
+        return table, {"item": item}
+    is_one_hot = not by and not item and set(empty.dtypes) == {pl.Boolean}
+    return (table, {}) if is_one_hot else None
 
 
 def _checked(separator: str | None) -> str | None:
@@ -78,15 +113,15 @@ def _read_file(name: str, separator: str | None, by: str | None, item: str | Non
     content = load(name)
     if item is not None:
         table = _as_table(content, name, [item], None)
-        return _from_cells(table[_column(table, item, name)], name, separator)
+        return from_cells(table[column_named(table, item, name)], name, separator)
     if by is not None:
-        return _from_labelled_rows(_as_table(content, name, [by], separator), by, name)
+        return from_labelled_rows(_as_table(content, name, [by], separator), by, name)
     if isinstance(content, str):
-        return _from_text(content, name, separator)
+        return from_text(content, name, separator)
     lists = [column for column in content if isinstance(column.dtype, pl.List | pl.Array)]
     if len(lists) == 1 or content.width == 1:
-        return _from_cells(lists[0] if lists else content.to_series(), name, separator)
-    return _from_one_hot(content, name)
+        return from_cells(lists[0] if lists else content.to_series(), name, separator)
+    return from_one_hot(content, name)
 
 
 def _as_table(
@@ -96,159 +131,6 @@ def _as_table(
         return content
     by_position = all(column.isdigit() for column in wanted)
     return parse_table(content, name, wanted, separator=separator, header=not by_position)
-
-
-def _column(table: pl.DataFrame, wanted: str, name: str) -> str:
-    if (found := find_column(table.columns, wanted)) is None:
-        raise InputError(f"{name} has no column {wanted!r}. It has {_listed(table.columns)}.")
-    return found
-
-
-def _listed(cells: Sequence[str]) -> str:
-    return ", ".join(f"{cell[:40]!r}" for cell in cells[:12]) + (", ..." if cells[12:] else "")
-
-
-def _from_text(content: str, name: str, separator: str | None) -> pl.Series:
-    text, declared = delimited.strip_wrapping(content)
-    text = text[_COMMENTS.match(text).end() :]  # type: ignore[union-attr]
-    lines = delimited.sample_lines(text)
-    if separator is None and layouts.is_one_column(lines, declared):
-        # Whole baskets were typed into the first column of a sheet.
-        cells = delimited.split_rows(text, ",", name).list.first().fill_null("")
-        text, declared = cells.str.join("\n").item(), None
-        lines = delimited.sample_lines(text)
-    mark = separator or declared or _find_separator(lines, name)
-    rows = delimited.split_rows(text, mark, name).list.eval(pl.element().str.strip_chars(BLANK))
-    baskets = _without_blanks(rows)
-    filled = baskets.list.len() > 0
-    rows, baskets = rows.filter(filled), baskets.filter(filled)
-    if baskets.is_empty():
-        raise InputError(f"{name} is empty.")
-    sample = (baskets if mark == SPACES else rows).head(SAMPLE_ROWS).to_list()
-    position = delimited.find_header(sample)
-    header, body = sample[position], sample[position + 1 :]
-    if layouts.is_one_hot(header, body):
-        return _from_one_hot(parse_table(text, name, separator=mark), name)
-    numbered = layouts.is_numbered(header, body)
-    if numbered and (not header[0] or header[0][-1].isdigit()):
-        log.info("%s: skipped the column names, %s.", name, _listed(header))
-        return _without_blanks(rows[position + 1 :].list.slice(0 if header[0] else 1))
-    named = layouts.may_be_header(header, body) and _are_unique(baskets, position, position + 1)
-    if numbered or named or layouts.has_basket_numbers(body) or layouts.is_bare_matrix(sample):
-        _object_to_table(name, header, insist=separator is not None)
-        return baskets
-    title = layouts.title_length(filled.head(SAMPLE_ROWS).to_list(), sample)
-    if title and _are_unique(baskets, 0, title):
-        warn(f"{name}: {_listed(sample[0])} was taken for a title, and is no basket.")
-        return baskets[title:]
-    return baskets
-
-
-def _without_blanks(rows: pl.Series) -> pl.Series:
-    return rows.list.filter(pl.element() != "")
-
-
-def _are_unique(baskets: pl.Series, start: int, stop: int) -> bool:
-    """Whether no later basket holds any item of those from `start` to `stop`."""
-    return not baskets[stop:].explode().is_in(baskets[start:stop].explode().implode()).any()
-
-
-def _find_separator(lines: Sequence[str], name: str) -> str:
-    ranked = delimited.rank_separators(lines)
-    if not ranked:
-        return SPACES
-    (best, holding), *others = ranked.items()
-    # Items may hold commas and spaces, but hardly a semicolon, a tab or a bar.
-    rivals = [mark for mark, count in others if best == "," and 3 * count > holding]
-    if 5 * holding < sum(SPACES in line.strip() for line in lines):
-        rivals.append(SPACES)
-    if rivals:
-        raise InputError(
-            f"The items in {name} could be separated by {best!r} or by {rivals[0]!r}. "
-            "Say which with --separator (in Python, separator=)."
-        )
-    return best
-
-
-def _object_to_table(name: str, header: layouts.Row, *, insist: bool) -> None:
-    looks = f"{name} looks like a table, not one basket a line: it starts with {_listed(header)}."
-    if insist:
-        warn(f"{looks} Each line is taken for a basket, since a separator was given.")
-        return
-    raise InputError(
-        f"{looks}\nName its columns, or number them from 1 if it has no header: --by BASKET "
-        "--item ITEM for one item a row, --by alone for one basket a row, --item alone for a "
-        "column of whole baskets. If every cell is an item, give --separator."
-    )
-
-
-def _from_cells(cells: pl.Series, name: str, separator: str | None) -> pl.Series:
-    """A column whose cells are lists, or text such as `milk, bread` or `['milk', 'bread']`."""
-    if isinstance(cells.dtype, pl.List | pl.Array):
-        return cells.cast(pl.List(cells.dtype.inner))
-    if cells.dtype.is_nested() or cells.dtype == pl.Binary:
-        raise InputError(f"Column {cells.name!r} of {name} holds {cells.dtype}, not baskets.")
-    cells = cells.cast(pl.String).fill_null("")
-    if cells.str.contains(r"(?s)^(\[.*\]|\{.*\}|)$").all():
-        found = cells.str.extract_all(r""""[^"]*"|'[^']*'|[^\s,'"\[\]{}][^,\[\]{}]*""")
-        unquoted = pl.element().str.replace(r"""(?s)^["'](.*)["']$""", "$1")
-        return found.list.eval(unquoted.str.strip_chars(BLANK))
-    lines = cells.head(SAMPLE_ROWS).to_list()
-    ranked = delimited.rank_separators(lines)
-    if separator is None and 20 * max(ranked.values(), default=0) <= len(lines):
-        raise InputError(
-            f"Column {cells.name!r} of {name} seems to hold one item a row. Name the basket's "
-            "column with --by and this one with --item, or give the --separator inside its cells."
-        )
-    items = cells.str.split(separator or _find_separator(lines, name))
-    return _without_blanks(items.list.eval(pl.element().str.strip_chars(BLANK)))
-
-
-def _from_labelled_rows(table: pl.DataFrame, by: str, name: str) -> pl.Series:
-    label = _column(table, by, name)
-    if table[label].is_duplicated().any() or table.width == 1:
-        raise InputError(
-            f"A basket in {name} takes several rows, so name the column of items with --item. "
-            f"It has {_listed(table.columns)}."
-        )
-    cells = table.drop(label)
-    if cells.width == 1:
-        return _from_cells(cells.to_series(), name, None)
-    if nested := cells.select(pl.selectors.nested()).columns:
-        raise InputError(f"Column {nested[0]!r} of {name} holds lists. Name just it, with --item.")
-    if 2 * len(_other_than_flags(cells)) < cells.width:
-        return _from_one_hot(cells, name)
-    return cells.select(pl.concat_list(pl.all().cast(pl.String)).list.drop_nulls()).to_series()
-
-
-def _other_than_flags(table: pl.DataFrame) -> dict[str, Any]:
-    """The columns with more than yes and no, each with the first such value."""
-    plain = table.select(~(pl.selectors.nested() | pl.selectors.binary())).cast(pl.String)
-    is_flag = pl.all().str.contains(f"{layouts.TICKED}|{layouts.UNTICKED}")
-    examples = plain.select(pl.all().filter(~is_flag).first()).to_dicts() or [{}]
-    found = {name: examples[0].get(name, str(dtype)) for name, dtype in table.schema.items()}
-    return {name: value for name, value in found.items() if value is not None}
-
-
-def _from_one_hot(table: pl.DataFrame, name: str) -> pl.Series:
-    if table.is_empty():
-        raise InputError(f"{name} is empty.")
-    others = _other_than_flags(table)
-    label = next((column for column in others if table[column].is_unique().all()), None)
-    if label is not None and table.width > 2:
-        log.info("%s: took column %r for the names of the baskets.", name, label)
-        table = table.drop(label)
-        del others[label]
-    for column, value in others.items():
-        raise InputError(
-            f"{name} is a table whose column {column!r} holds {value!r:.40}, not only 0 and 1. If "
-            "it has one item a row, name two columns with --by and --item. If it is one-hot, "
-            "remove the column or mend the cell."
-        )
-    ticked = table.select(pl.all().cast(pl.String).str.contains(layouts.TICKED).fill_null(False))
-    rows, columns = ticked.to_numpy().nonzero()
-    lengths = np.bincount(rows, minlength=len(table)).tolist()
-    return delimited.nest(pl.Series(table.columns).gather(columns), lengths)
 
 
 def _spellings(items: pl.Series) -> dict[str, str]:

@@ -1,141 +1,177 @@
-"""Telling from a file's first rows whether they are baskets or a table.
+"""Each layout of a basket file, turned into a list column."""
 
-A long table mined as if its rows were baskets gives a plausible, wrong answer, so any sign of a
-table counts.
-"""
-
-import functools
-import itertools
+import logging
 import re
-from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
-from goeswith._core.delimited import QUOTED_CELL
+import numpy as np
+import polars as pl
 
-Row = Sequence[str]
+from goeswith._core import delimited
+from goeswith._core.delimited import BLANK, SAMPLE_ROWS, SPACES
+from goeswith._core.errors import InputError, warn
+from goeswith._core.tables import find_column, parse_table
+from goeswith._mining import signs
 
-# Patterns that Python and Polars read alike.
-TICKED = r"(?i)^(1([.,]0+)?(e\+0+)?|true|t|yes|y|x)$"
-UNTICKED = r"(?i)^(0([.,]0+)?(e\+0+)?|false|f|no|n|\?|-|nan|na|)$"
+_COMMENTS = re.compile(r"(?:# .*\n|\n)*")
 
-_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
-_NUMBERED = re.compile(r"(\D*)(\d{1,6})")
-_HEADING = re.compile(r"(?i)(item|product|basket|transaction)s?( ?list)?")
-_MOST_TITLE_ROWS = 5
-_FEWEST_ROWS_TO_JUDGE = 8
-_MOST_ROWS_A_BASKET = 100
-
-
-@functools.lru_cache(1024)
-def _is_flag(cell: str) -> bool:
-    return bool(re.match(TICKED, cell) or re.match(UNTICKED, cell))
+log = logging.getLogger(__name__)
 
 
-def is_one_hot(header: Row, body: Sequence[Row]) -> bool:
-    """Whether most of the columns are named and hold nothing but yes and no."""
-    judged = body[1:-1] if len(body) > _FEWEST_ROWS_TO_JUDGE else body  # Less units and totals.
-    columns = zip(header, itertools.zip_longest(*judged, fillvalue=""), strict=False)
-    named = [(name, set(cells)) for name, cells in columns if name]
-    flags = [(name, cells) for name, cells in named if all(map(_is_flag, cells))]
-    if 2 * sum(any(cells) for _, cells in flags) <= sum(any(cells) for _, cells in named):
-        return False
-    # Small basket files have items such as x, y and 1, but a table says yes in one way.
-    words = {cell.lower() for _, cells in flags for cell in cells}
-    ticks = {word if word in "txy" else "1" for word in words if re.match(TICKED, word)}
-    flag_names = sum(_is_flag(name) for name, _ in flags)
-    return (
-        len(ticks) <= 1 < len(flags)
-        and 2 * flag_names <= len(flags)
-        and 2 * sum(name in cells for name, cells in flags) < len(flags)
-        and (_is_rectangular([header, *body]) or not flag_names)
-    )
+def column_named(table: pl.DataFrame, wanted: str, name: str) -> str:
+    if (found := find_column(table.columns, wanted)) is None:
+        raise InputError(f"{name} has no column {wanted!r}. It has {_listed(table.columns)}.")
+    return found
 
 
-def is_bare_matrix(rows: Sequence[Row]) -> bool:
-    """Whether the rows are 0 and 1 with no names above them."""
-    cells = set(itertools.chain.from_iterable(rows))
-    are_flags = all(_is_flag(cell) and not (len(cell) == 1 and cell.isalpha()) for cell in cells)
-    return are_flags and len(rows[0]) > 2 and _is_rectangular(rows)
+def _listed(cells: Sequence[str]) -> str:
+    return ", ".join(f"{cell[:40]!r}" for cell in cells[:12]) + (", ..." if cells[12:] else "")
 
 
-def is_one_column(lines: Sequence[str], declared: str | None) -> bool:
-    """Whether sampled lines are single cells of a sheet, so that any separator is inside them."""
-    if declared:
-        return not any(declared in line for line in lines)
-    unquoted = [line for line in lines if line != QUOTED_CELL]
-    return len(unquoted) < len(lines) and not re.search(f"[,;\t|{QUOTED_CELL}]", "".join(unquoted))
+def from_text(content: str, name: str, separator: str | None) -> pl.Series:
+    """One basket a line, unless the first rows show a table."""
+    text, mark = _text_and_separator(content, name, separator)
+    rows = delimited.split_rows(text, mark, name).list.eval(pl.element().str.strip_chars(BLANK))
+    baskets = _without_blanks(rows)
+    filled = baskets.list.len() > 0
+    rows, baskets = rows.filter(filled), baskets.filter(filled)
+    if baskets.is_empty():
+        raise InputError(f"{name} is empty.")
+    sample = (baskets if mark == SPACES else rows).head(SAMPLE_ROWS).to_list()
+    position = delimited.find_header(sample)
+    header, body = sample[position], sample[position + 1 :]
+    if signs.is_one_hot(header, body):
+        return from_one_hot(parse_table(text, name, separator=mark), name)
+    numbered = signs.is_numbered(header, body)
+    if numbered and (not header[0] or header[0][-1].isdigit()):
+        log.info("%s: skipped the column names, %s.", name, _listed(header))
+        return _without_blanks(rows[position + 1 :].list.slice(0 if header[0] else 1))
+    named = signs.may_be_header(header, body) and _are_unique(baskets, position, position + 1)
+    if numbered or named or signs.has_basket_names(body) or signs.is_bare_matrix(sample):
+        _object_to_table(name, header, insist=separator is not None)
+        return baskets
+    title = signs.title_length(filled.head(SAMPLE_ROWS).to_list(), sample)
+    if title and _are_unique(baskets, 0, title):
+        warn(f"{name}: {_listed(sample[0])} was taken for a title, and is no basket.")
+        return baskets[title:]
+    return baskets
 
 
-def title_length(filled: Sequence[bool], rows: Sequence[Row]) -> int:
-    """How many rows may be a title: a few above the only empty line, or one heading."""
-    if len(rows) < _FEWEST_ROWS_TO_JUDGE:
-        return 0
-    gaps = [n for n, full in enumerate(filled[: len(rows)]) if not full and n and filled[n - 1]]
-    if len(gaps) == 1 and gaps[0] <= _MOST_TITLE_ROWS:
-        return sum(filled[: gaps[0]])
-    return int(_HEADING.fullmatch("".join(rows[0])) is not None)
+def _text_and_separator(content: str, name: str, separator: str | None) -> tuple[str, str]:
+    text, declared = delimited.strip_wrapping(content)
+    text = text[_COMMENTS.match(text).end() :]  # type: ignore[union-attr]
+    lines = delimited.sample_lines(text)
+    if separator is None and signs.is_one_column(lines, declared):
+        # Whole baskets were typed into the first column of a sheet.
+        cells = delimited.split_rows(text, ",", name).list.first().fill_null("")
+        text, declared = cells.str.join("\n").item(), None
+        lines = delimited.sample_lines(text)
+    return text, separator or declared or _find_separator(lines, name)
 
 
-def is_numbered(header: Row, body: Sequence[Row]) -> bool:
-    """Whether a row only numbers the columns, as `Item 1, Item 2`, perhaps after one other name."""
-    names = [name for name in header if name]
-    parts = [_NUMBERED.fullmatch(name) for name in names]
-    numbered = [(part[1], int(part[2])) for part in parts if part]
-    if len(numbered) < 2 or not all(parts[1:]) or not _is_rectangular([header, *body]):
-        return False
-    stem, first = numbered[0]
-    counting = numbered == [(stem, first + n) for n in range(len(numbered))]
-    cells = itertools.chain.from_iterable(row[not header[0] :] for row in body)  # Less an index.
-    return counting and first <= 1 and set(names).isdisjoint(cells)
+def _without_blanks(rows: pl.Series) -> pl.Series:
+    return rows.list.filter(pl.element() != "")
 
 
-def _is_rectangular(rows: Sequence[Row]) -> bool:
-    """Whether nearly all rows have as many cells as the first, filled or not."""
-    return len(rows) > 1 and 5 * sum(len(row) == len(rows[0]) for row in rows) >= 4 * len(rows)
+def _are_unique(baskets: pl.Series, start: int, stop: int) -> bool:
+    """Whether no later basket holds any item of those from `start` to `stop`."""
+    return not baskets[stop:].explode().is_in(baskets[start:stop].explode().implode()).any()
 
 
-def may_be_header(header: Row, body: Sequence[Row]) -> bool:
-    """Whether a row names every column in words. It is a header if the words never come again."""
-    filled = Counter(position for row in body for position, cell in enumerate(row) if cell)
-    named = {position for position, name in enumerate(header) if name}
-    return (
-        len(body) > 1
-        and len(filled) > 1
-        and _is_rectangular([header, *body])
-        and all(
-            position in named or 10 * filled[position] < len(body)
-            for position in filled.keys() - {0}
+def _find_separator(lines: Sequence[str], name: str) -> str:
+    ranked = delimited.rank_separators(lines)
+    if not ranked:
+        return SPACES
+    (best, holding), *others = ranked.items()
+    # Items may hold commas and spaces, but hardly a semicolon, a tab or a bar.
+    rivals = [mark for mark, count in others if best == "," and 3 * count > holding]
+    if 5 * holding < sum(SPACES in line.strip() for line in lines):
+        rivals.append(SPACES)
+    if rivals:
+        raise InputError(
+            f"The items in {name} could be separated by {best!r} or by {rivals[0]!r}. "
+            "Say which with --separator (in Python, separator=)."
         )
-        and not all(_NUMBER.fullmatch(header[position]) for position in named)
+    return best
+
+
+def _object_to_table(name: str, header: signs.Row, *, insist: bool) -> None:
+    looks = f"{name} looks like a table, not one basket a line: it starts with {_listed(header)}."
+    if insist:
+        warn(f"{looks} Each line is taken for a basket, since a separator was given.")
+        return
+    raise InputError(
+        f"{looks}\nName its columns, or number them from 1 if it has no header: --by BASKET "
+        "--item ITEM for one item a row, --by alone for one basket a row, --item alone for a "
+        "column of whole baskets. If every cell is an item, give --separator."
     )
 
 
-def has_basket_numbers(rows: Sequence[Row]) -> bool:
-    """Whether a column says which basket a row belongs to, header or no header."""
-    rows = [row for row in rows if sum(map(bool, row)) > 1]
-    if len(rows) < _FEWEST_ROWS_TO_JUDGE:
-        return False
-    firsts = [row[0] for row in rows]
-    if all(cell.isascii() and cell.isdigit() and len(cell) < 19 for cell in firsts):
-        steps = {int(b) - int(a) for a, b in itertools.pairwise(firsts)}
-        if steps == {1}:
-            return True
-    width = len(rows[0])
-    full = [row for row in rows if len(row) == width]
-    columns = [column for column in zip(*full, strict=True) if any(column)]
-    if len(full) < 0.95 * len(rows) or not all(all(column) for column in columns[:2]):
-        return False
-    if len(columns) == 2 and _kinds(columns[0]).isdisjoint(_kinds(columns[1])):
-        return True
-    return any(map(_comes_in_runs, columns[:2]))
+def from_cells(cells: pl.Series, name: str, separator: str | None) -> pl.Series:
+    """A column whose cells are lists, or text such as `milk, bread` or `['milk', 'bread']`."""
+    if isinstance(cells.dtype, pl.List | pl.Array):
+        return cells.cast(pl.List(cells.dtype.inner))
+    if cells.dtype.is_nested() or cells.dtype == pl.Binary:
+        raise InputError(f"Column {cells.name!r} of {name} holds {cells.dtype}, not baskets.")
+    cells = cells.cast(pl.String).fill_null("")
+    if cells.str.contains(r"(?s)^(\[.*\]|\{.*\}|)$").all():
+        found = cells.str.extract_all(r""""[^"]*"|'[^']*'|[^\s,'"\[\]{}][^,\[\]{}]*""")
+        unquoted = pl.element().str.replace(r"""(?s)^["'](.*)["']$""", "$1")
+        return found.list.eval(unquoted.str.strip_chars(BLANK))
+    lines = cells.head(SAMPLE_ROWS).to_list()
+    ranked = delimited.rank_separators(lines)
+    if separator is None and 20 * max(ranked.values(), default=0) <= len(lines):
+        raise InputError(
+            f"Column {cells.name!r} of {name} seems to hold one item a row. Name the basket's "
+            "column with --by and this one with --item, or give the --separator inside its cells."
+        )
+    items = cells.str.split(separator or _find_separator(lines, name))
+    return _without_blanks(items.list.eval(pl.element().str.strip_chars(BLANK)))
 
 
-def _kinds(column: Sequence[str]) -> set[bool]:
-    return {bool(_NUMBER.fullmatch(cell)) for cell in column}
+def from_labelled_rows(table: pl.DataFrame, by: str, name: str) -> pl.Series:
+    label = column_named(table, by, name)
+    if table[label].is_duplicated().any() or table.width == 1:
+        raise InputError(
+            f"A basket in {name} takes several rows, so name the column of items with --item. "
+            f"It has {_listed(table.columns)}."
+        )
+    cells = table.drop(label)
+    if cells.width == 1:
+        return from_cells(cells.to_series(), name, None)
+    if nested := cells.select(pl.selectors.nested()).columns:
+        raise InputError(f"Column {nested[0]!r} of {name} holds lists. Name just it, with --item.")
+    if 2 * len(_other_than_flags(cells)) < cells.width:
+        return from_one_hot(cells, name)
+    return cells.select(pl.concat_list(pl.all().cast(pl.String)).list.drop_nulls()).to_series()
 
 
-def _comes_in_runs(column: Sequence[str]) -> bool:
-    """Whether there are many values, each in one short run of rows."""
-    runs = sum(1 for _ in itertools.groupby(column))
-    fewest = max(3, len(column) / _MOST_ROWS_A_BASKET)
-    return fewest <= runs <= min(1.1 * len(set(column)), 0.9 * len(column))
+def _other_than_flags(table: pl.DataFrame) -> dict[str, Any]:
+    """The columns with more than yes and no, each with the first such value."""
+    plain = table.select(~(pl.selectors.nested() | pl.selectors.binary())).cast(pl.String)
+    is_flag = pl.all().str.contains(f"{signs.TICKED}|{signs.UNTICKED}")
+    examples = plain.select(pl.all().filter(~is_flag).first()).to_dicts() or [{}]
+    found = {name: examples[0].get(name, str(dtype)) for name, dtype in table.schema.items()}
+    return {name: value for name, value in found.items() if value is not None}
+
+
+def from_one_hot(table: pl.DataFrame, name: str) -> pl.Series:
+    if table.is_empty():
+        raise InputError(f"{name} is empty.")
+    others = _other_than_flags(table)
+    label = next((column for column in others if table[column].is_unique().all()), None)
+    if label is not None and table.width > 2:
+        log.info("%s: took column %r for the names of the baskets.", name, label)
+        table = table.drop(label)
+        del others[label]
+    for column, value in others.items():
+        raise InputError(
+            f"{name} is a table whose column {column!r} holds {value!r:.40}, not only 0 and 1. If "
+            "it has one item a row, name two columns with --by and --item. If it is one-hot, "
+            "remove the column or mend the cell."
+        )
+    ticked = table.select(pl.all().cast(pl.String).str.contains(signs.TICKED).fill_null(False))
+    rows, columns = ticked.to_numpy().nonzero()
+    lengths = np.bincount(rows, minlength=len(table)).tolist()
+    return delimited.nest(pl.Series(table.columns).gather(columns), lengths)

@@ -152,7 +152,9 @@ class _Loop:
         yield level, len(counts), len(matrix)
         while len(level.counts) > level.items.shape[1] and level.items.shape[1] < largest:
             joinable = np.arange(len(level.counts), dtype=np.uint32)
-            search = Search(matrix, np.ones(len(matrix), bool), level, joinable, tallies, self._tally)
+            search = Search(
+                matrix, np.ones(len(matrix), bool), level, joinable, tallies, self._tally
+            )
             for step in self.steps:
                 step(search)
             matrix = search.matrix = search.matrix.with_rows(search.in_play)
