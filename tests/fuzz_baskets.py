@@ -11,6 +11,7 @@ import random
 import sys
 import tempfile
 import warnings
+import zlib
 from pathlib import Path
 
 SEEDS = [
@@ -41,25 +42,29 @@ _PIECES = [
     b"\xe9",
     b"1",
 ]
+_FLAGS = [
+    {},
+    {},
+    {"separator": ";"},
+    {"by": ["order"]},
+    {"by": ["1"]},
+    {"item": "product"},
+    {"by": ["order"], "item": "product"},
+]
 
 
 def check(data, path):
-    import polars as pl
-
     import goeswith as gw
-    from goeswith._mining.baskets import read_long, read_wide
+    from goeswith._mining.baskets import read_for_mine
     from goeswith._mining.inputs import to_transactions
 
     path.write_bytes(data)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", gw.DataWarning)
-        for options in [{}, {"separator": ";"}, {"by": "order"}, {"item": "product"}, {"by": "1"}]:
-            with contextlib.suppress(gw.Error):
-                baskets = read_wide(path, **options)
-                assert baskets.dtype == pl.List and len(to_transactions(baskets)) == len(baskets)
+        flags = {"by": [], "item": None, "separator": None} | _FLAGS[zlib.crc32(data) % len(_FLAGS)]
         with contextlib.suppress(gw.Error):
-            table = read_long(path, by=["order"], item="product")
-            assert len(to_transactions(table, by="order", item="product")) <= len(table)
+            baskets, columns = read_for_mine(path, **flags)
+            assert len(to_transactions(baskets, **columns)) <= len(baskets) <= len(data)
 
 
 def mutated(seed):

@@ -233,5 +233,5 @@ def test_public_basket_files(shared_data, name):
 
 
 def test_damaged_files_give_baskets_or_one_of_our_errors(tmp_path):
-    for seed in range(200):
+    for seed in range(500):
         fuzz_baskets.check(fuzz_baskets.mutated(seed), tmp_path / "baskets")
