@@ -48,7 +48,7 @@ def race(data, min_count, algorithms, kind="all"):
                 "ms": min(taken, rows.get(algorithm, {}).get("ms", taken)),
                 "sets": len(found),
                 "candidates": found.levels["candidates"].sum(),
-                "rows read": found.levels["transactions"].sum(),
+                "rows": found.levels["transactions"].sum(),
             }
     return list(rows.values())
 
@@ -73,7 +73,7 @@ def extended():
     table = pl.DataFrame(rows).with_columns(lost=lost)
     return table, {
         "ms": "time (ms)",
-        "rows read": "rows read, all levels",
+        "rows": "rows in play, all levels",
         "lost": "itemsets lost (%)",
     }
 
@@ -109,7 +109,7 @@ def modified():
             "filter alone": filter_alone(matrix, support),
         }
         rows += [point | row for row in race(matrix, support, ["apriori", "modified"], "maximal")]
-    return pl.DataFrame(rows), {"ms": "time (ms)", "rows read": "rows read, all levels"}
+    return pl.DataFrame(rows), {"ms": "time (ms)", "rows": "rows in play, all levels"}
 
 
 def filter_alone(matrix, support):
@@ -162,9 +162,7 @@ def draw(table, measures, path):
         for axes, measure in zip(column, measures, strict=True):
             for (name,), line in panel.group_by("line", maintain_order=True):
                 axes.plot(line["x"], line[measure], label=name, markersize=4, **STYLES[name])
-            axes.yaxis.set_major_formatter(
-                EngFormatter(sep="") if measure == "rows read" else "{x:g}"
-            )
+            axes.yaxis.set_major_formatter(EngFormatter(sep="") if measure == "rows" else "{x:g}")
             axes.set_ylim(0, CEILINGS.get(measure, 1.1 * panel[measure].max()))
             axes.spines[["top", "right"]].set_visible(False)
         column[0].set_title(panel["panel"][0], fontsize=10)

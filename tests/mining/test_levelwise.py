@@ -1,7 +1,10 @@
+import pkgutil
 import re
 from collections import Counter
 from itertools import combinations
+from pathlib import Path
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -148,3 +151,15 @@ def test_a_limit_names_a_threshold_that_works(limit, monkeypatch):
         gw.mine(baskets, min_count=1, **options)
     advice = int(re.search(r"Try min_count=(\d+)", str(caught.value))[1])
     assert len(gw.mine(baskets, min_count=advice, **options)) == 7
+
+
+def test_a_lazy_table_gives_the_same_sets():
+    baskets = random_baskets(1)
+    found = gw.mine(pl.LazyFrame({"items": baskets}), min_count=3, algorithm="modified")
+    assert as_dict(found) == brute_force(baskets, 3)
+
+
+def test_the_page_on_the_papers_names_functions_that_exist():
+    page = (Path(__file__).parents[2] / "docs" / "papers.md").read_text(encoding="utf-8")
+    names = re.findall(r"`(_[a-z]+\.[\w.]+)`", page)
+    assert len(names) > 20 and all(pkgutil.resolve_name(f"goeswith.{name}") for name in names)

@@ -16,7 +16,6 @@ from goeswith._core.tasks import run_tasks
 from goeswith._mining.kernels.cuts import confident_cuts
 from goeswith._mining.kernels.lookup import ABSENT
 from goeswith._mining.measures import Cells
-from goeswith._mining.objects import by_size
 from goeswith._mining.sets import Sets, running_total
 from goeswith._mining.supports import SetIndex, distinct
 
@@ -51,12 +50,13 @@ class Lattice:
         self.sets = given
         while True:
             index = SetIndex(self.sets)
-            self._below, missing = _link(self.sets, index)
-            if not missing:
+            self._below = index.find_subsets(self.sets)
+            self._below[self.sets.offsets[:-1][self.sets.sizes == 1]] = 0  # Never followed.
+            if not len(cells := np.flatnonzero(self._below == ABSENT)):
                 break
-            lacking = Sets.joined(missing)
+            _check(len(cells))
+            lacking = _without_cells(self.sets, cells)
             self.sets = Sets.joined([self.sets, lacking.take(distinct(lacking)[0])])
-            _check(len(self.sets))
         is_first = index.first_equal[: len(given)] == np.arange(len(given))
         self._wholes = np.flatnonzero(is_first & (given.sizes > 1))
 
@@ -90,20 +90,12 @@ class Lattice:
         return Cuts(*(np.concatenate(parts, 1) if len(parts) > 1 else parts[0]))
 
 
-def _link(sets: Sets, index: SetIndex) -> tuple[Rows, list[Sets]]:
-    """For each item of each set, the row of the set without it; and the subsets that have none."""
-    below, missing = np.zeros(len(sets.items), np.int64), []
-    for rows, items in by_size(sets):
-        if (size := len(items)) < 2:
-            continue
-        others = np.arange(1, size) - np.tri(size, size - 1, -1, int)
-        for part in np.array_split(np.arange(len(rows)), 1 + items.size // _CUTS_IN_A_BATCH):
-            subsets = Sets.of_matrix(items.T[part].take(others, 1).reshape(-1, size - 1))
-            found = index.find(subsets)
-            below[sets.offsets[rows[part], None] + np.arange(size)] = found.reshape(-1, size)
-            if len(absent := np.flatnonzero(found == ABSENT)):
-                missing.append(subsets.take(absent))
-    return below, missing
+def _without_cells(sets: Sets, cells: NDArray[np.intp]) -> Sets:
+    """For each of these positions in `sets.items`, its set without it."""
+    owners = sets.offsets.searchsorted(cells, "right") - 1
+    whole = sets.take(owners)
+    removed = whole.offsets[:-1] + cells - sets.offsets[owners]
+    return Sets.of_sizes(whole.sizes - 1, np.delete(whole.items, removed))
 
 
 def _check(count: int) -> None:

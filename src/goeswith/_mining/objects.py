@@ -33,7 +33,7 @@ def ascending(sets: Sets) -> Sets:
     return Sets(sets.offsets, (keys & ((1 << bits) - 1)).astype(np.uint32))
 
 
-def by_size(sets: Sets) -> Iterator[tuple[NDArray[np.intp], NDArray[Any]]]:
+def _by_size(sets: Sets) -> Iterator[tuple[NDArray[np.intp], NDArray[Any]]]:
     """For each size, which sets have it, and their items: one row for each position in a set."""
     sizes = sets.sizes
     for size in np.flatnonzero(np.bincount(sizes)):
@@ -44,7 +44,7 @@ def by_size(sets: Sets) -> Iterator[tuple[NDArray[np.intp], NDArray[Any]]]:
 def shortlex_order(sets: Sets) -> NDArray[np.intp]:
     """Smaller sets first, and those of one size in the order of a dictionary."""
     narrow = np.min_scalar_type(sets.items.max(initial=0))  # NumPy has a radix sort for these.
-    runs = [rows[np.lexsort(items[::-1].astype(narrow))] for rows, items in by_size(sets)]
+    runs = [rows[np.lexsort(items[::-1].astype(narrow))] for rows, items in _by_size(sets)]
     return np.concatenate([np.zeros(0, np.intp), *runs])
 
 
@@ -52,7 +52,7 @@ def as_frozensets(sets: Sets, labels: Sequence[Any]) -> NDArray[np.object_]:
     """Non-empty sets of positions in `labels`, as frozensets of the labels."""
     objects, frozen = as_objects(labels), np.empty(len(sets), object)
     with _no_garbage_collection():
-        for rows, items in by_size(sets):
+        for rows, items in _by_size(sets):
             members = zip(*objects[items].tolist(), strict=True)
             frozen[rows] = np.fromiter(map(frozenset, members), object, len(rows))
     return frozen
