@@ -43,7 +43,7 @@ SYNTHETIC = {
     "sparse-1m": (functools.partial(themed_rows, rows=10**6, items=5000, length=8), [30] * 4),
     "long-baskets": (
         functools.partial(themed_rows, rows=3000, items=20_000, length=500),
-        [1500] * 4,
+        [1200, 700, 700, 1400],
     ),
     "items-100k": (functools.partial(themed_rows, rows=300_000, items=10**5, length=12), [8] * 4),
 }
