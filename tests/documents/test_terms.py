@@ -27,6 +27,7 @@ SENTENCES = {
     "ta": "வங்கிகள் வட்டியைக் குறைத்தன, வங்கி பணம் செலுத்தும்.",
     "zh": "银行已经降低了利率。但是我们的银行也将为此付出代价。",
     "ja": "銀行は金利を下げました。しかし、その代償を払うのも銀行です。",
+    "ko": "은행이 금리를 내렸고 그 대가는 은행의 몫이다.",
     "th": "ธนาคารได้ลดดอกเบี้ยแล้วและธนาคารจะเป็นผู้จ่ายในที่สุด",
 }
 
@@ -66,7 +67,7 @@ def test_the_language_is_detected_and_its_word_for_bank_counted_twice(code):
     assert choose_language("auto", pl.Series([SENTENCES[code]])) == Language(code)
     repeated = [stem for stem, count in counted(SENTENCES[code], code).items() if count > 1]
     assert len(repeated) == 1
-    assert repeated[0].startswith(("ban", "банк", "बैंक", "வங்", "银行", "銀行", "ธนาคาร"))
+    assert repeated[0].startswith(("ban", "банк", "बैंक", "வங்", "银行", "銀行", "은행", "ธนาคาร"))
 
 
 def test_a_second_language_loses_its_stop_words_too():

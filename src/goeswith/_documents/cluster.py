@@ -88,7 +88,9 @@ def _rank(documents: pl.DataFrame, labels: np.ndarray, scores: np.ndarray) -> pl
     """Add `cluster, rank, score`. Ties go by content, so that input order decides nothing."""
     scored = documents.with_columns(cluster=labels.astype(np.int32), score=scores.astype(float))
     content = pl.struct("title", "text").hash()
-    order = scored.select(pl.arg_sort_by("cluster", -pl.col("score"), content, maintain_order=True))
+    order = scored.select(
+        pl.arg_sort_by("cluster", -pl.col("score"), content, "id", maintain_order=True)
+    )
     position = np.empty(len(documents), np.int64)
     position[order.to_series().to_numpy()] = np.arange(len(documents))
     rank = pl.col("rank")

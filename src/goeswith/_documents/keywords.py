@@ -11,7 +11,7 @@ from goeswith._documents.terms import Terms
 _KEYWORDS = 300
 # Lets frequency decide where nothing sets a cluster apart, as when it is the only one.
 _LEAST_CONTRAST = 0.01
-_VAGUE = 0.3
+_VAGUE = 0.15
 
 
 def weigh_keywords(

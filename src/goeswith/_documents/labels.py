@@ -2,13 +2,12 @@
 
 import polars as pl
 
-from goeswith._documents.english import part_of_speech
 from goeswith._documents.excerpts import Excerpts
 from goeswith._documents.language import Language
+from goeswith._documents.phrases import find_phrases
 from goeswith._documents.words import tokenise
 
 _TERMS = 10
-_LONGEST_PHRASE = 4
 _CANDIDATES = 30
 
 
@@ -36,11 +35,15 @@ def spell_stems(stems: pl.Series, texts: pl.Series, language: Language) -> pl.Se
 
 def choose_labels(excerpts: Excerpts, keywords: pl.DataFrame, language: Language) -> pl.DataFrame:
     """`cluster, label`: the best phrase that neither holds nor is part of an earlier label."""
+    phrases = find_phrases(excerpts, keywords, language)
+    best, key = _best(phrases), ["cluster", "phrase"]
+    spelled = best.join(_spell(phrases.join(best, key), excerpts), key, maintain_order="left")
+    candidates = spelled.group_by("cluster", maintain_order=True).agg("spelling", "stems")
+
     taken: list[frozenset[str]] = []
     labels = {}
-    candidates = _candidates(excerpts, keywords, language)
     for cluster, spellings, stems in candidates.iter_rows():
-        options = list(zip(spellings, map(frozenset, stems), strict=True))
+        options = list(zip(spellings, (frozenset(some.split()) for some in stems), strict=True))
         unlike = (o for o in options if not any(o[1] <= old or old <= o[1] for old in taken))
         unequal = (option for option in options if option[1] not in taken)
         if choice := next(unlike, None) or next(unequal, None):
@@ -49,105 +52,41 @@ def choose_labels(excerpts: Excerpts, keywords: pl.DataFrame, language: Language
     return pl.DataFrame(list(labels.items()), {"cluster": pl.Int32, "label": str}, orient="row")
 
 
-def _candidates(excerpts: Excerpts, keywords: pl.DataFrame, language: Language) -> pl.DataFrame:
-    """For each cluster in turn, lists of the `spelling` and `stems` of its best phrases."""
-    phrases = _phrases(excerpts, keywords, language)
-    sampled = excerpts.sentences.group_by("cluster").agg(sampled=pl.col("document").n_unique())
-    document = pl.col("document")
-    scored = phrases.group_by("cluster", "phrase").agg(
+def _best(phrases: pl.DataFrame) -> pl.DataFrame:
+    """`cluster, phrase`, best first: weighty, in many of its documents and few of the others'."""
+    document, documents, size = pl.col("document"), pl.col("documents"), pl.col("size")
+    counted = phrases.group_by("cluster", "phrase").agg(
         pl.first("weight", "size", "start"),
         pl.mean("form"),
         documents=document.n_unique(),
         titles=document.filter(pl.col("place") == 0).n_unique(),
     )
-    documents = pl.col("documents")
-    coverage = (documents - 0.9 + pl.col("titles") * (documents - 0.5) / documents) / pl.col(
-        "sampled"
-    )
+    # Any run of words occurs once, so one document counts for little, and then length does too.
+    spread = documents - 0.9 + pl.col("titles") * (1 - 0.5 / documents)
+    length = size ** (0.7 / documents**2) * (size / 2).clip(1) ** 0.6
     ownership = documents / documents.sum().over("phrase")
-    # Length speaks for a phrase only if it recurs. Any run of words occurs once.
-    weight = pl.col("weight") / pl.col("size") ** (0.7 / documents**2)
-    score = weight * coverage**0.35 * ownership**0.5 * pl.col("form")
-    best = (
-        scored.join(sampled, "cluster")
-        .with_columns(score=score.round(9))
-        .sort("cluster", -pl.col("score"), "start", "size")
-        .filter(pl.int_range(pl.len()).over("cluster") < _CANDIDATES)
-        .select("cluster", "phrase")
-    )
-    uses = phrases.join(best, ["cluster", "phrase"])
-    words = excerpts.vocabulary[excerpts.tokens["spelling"]]
+    score = pl.col("weight") / length * pl.col("form") * spread**0.35 * ownership**0.5
+    ordered = counted.sort("cluster", -score.round(9), "start", "size")
+    best = ordered.filter(pl.int_range(pl.len()).over("cluster") < _CANDIDATES)
+    return best.select("cluster", "phrase")
+
+
+def _spell(uses: pl.DataFrame, excerpts: Excerpts) -> pl.DataFrame:
+    """`cluster, phrase, stems`, and the phrase's commonest `spelling`."""
     span = pl.int_ranges("start", pl.col("start") + pl.col("size"))
     parts = uses.with_row_index("use").with_columns(token=span).explode("token")
-    parts = parts.with_columns(words.select("spelling", "stem")[parts["token"]])
-    spelled = parts.group_by("use").agg(
-        pl.first("cluster", "phrase"), pl.col("spelling").str.join().str.strip_chars(), "stem"
+    words = excerpts.vocabulary[excerpts.tokens["spelling"].gather(parts["token"])]
+    spelled = (
+        parts.with_columns(words["spelling"], words["stem"])
+        .group_by("use")
+        .agg(
+            pl.first("cluster", "phrase"),
+            pl.col("spelling").str.join().str.strip_chars(),
+            stems=pl.col("stem").str.join(" "),
+            len=1,
+        )
     )
-    stems = spelled.group_by("cluster", "phrase").agg(stems=pl.first("stem"))
-    for table in (_commonest(spelled.with_columns(len=1), "cluster", "phrase"), stems):
-        best = best.join(table, ["cluster", "phrase"], maintain_order="left")
-    return best.group_by("cluster", maintain_order=True).agg("spelling", "stems")
-
-
-def _phrases(excerpts: Excerpts, keywords: pl.DataFrame, language: Language) -> pl.DataFrame:
-    """Each run of keywords that could be a label: where it is, and a number for its stems."""
-    spelling, stem = pl.col("spelling"), pl.col("stem")
-    tag = part_of_speech(pl.col("word")) if language.code == "en" else pl.lit("NN")
-    vocabulary = excerpts.vocabulary.select(
-        "topical",
-        stem=stem.hash(),
-        hyphenated=spelling.str.contains("^-."),
-        head=pl.when(tag.str.starts_with("NN"))
-        .then(1.0)
-        .when(tag == "VBG")
-        .then(0.5)
-        .otherwise(0.1),
-        cryptic=pl.col("word").str.contains("_|^[a-z]{2}$")
-        | ((tag == "NNP") & spelling.str.contains("^ [a-z]")),
-        modifier=tag.str.contains("^(?:NN|JJ$|VB[GN]?$)"),
-    )
-    tokens = pl.concat(
-        [
-            vocabulary[excerpts.tokens["spelling"]],
-            excerpts.sentences.select("cluster", "document", "place")[excerpts.tokens["sentence"]],
-            excerpts.tokens.select("sentence"),
-        ],
-        how="horizontal",
-    )
-    tokens = tokens.with_row_index("start").with_columns(
-        continued=pl.col("hyphenated").shift(-1, fill_value=False)
-    )
-    weights = keywords.with_columns(stem.hash())
-    tokens = tokens.filter("topical").join(weights, ["cluster", "stem"], maintain_order="left")
-    return pl.concat(_runs(tokens, size) for size in range(1, _LONGEST_PHRASE + 1))
-
-
-def _runs(tokens: pl.DataFrame, size: int) -> pl.DataFrame:
-    def last(name: str) -> pl.Expr:
-        return pl.col(name).shift(1 - size)
-
-    def each(name: str) -> list[pl.Expr]:
-        return [pl.col(name).shift(-offset).alias(f"{name}{offset}") for offset in range(size)]
-
-    stems = each("stem")
-    unbroken = (last("start") == pl.col("start") + size - 1) & (
-        last("sentence") == pl.col("sentence")
-    )
-    whole = ~pl.col("hyphenated") & ~last("continued")
-    distinct = [a != b for index, a in enumerate(stems) for b in stems[:index]]
-    form = pl.when(*each("modifier")).then(last("head")).otherwise(0.1)
-    runs = tokens.select(
-        "cluster",
-        "document",
-        "place",
-        "start",
-        size=size,
-        phrase=pl.struct(stems).hash(),
-        weight=pl.sum_horizontal(each("weight")),
-        form=form * pl.when(pl.any_horizontal(each("cryptic"))).then(0.5).otherwise(1.0),
-        usable=pl.all_horizontal(unbroken, whole, *distinct),
-    )
-    return runs.filter("usable")
+    return _commonest(spelled, "cluster", "phrase", "stems")
 
 
 def _commonest(uses: pl.DataFrame, *keys: str) -> pl.DataFrame:

@@ -54,6 +54,8 @@ _TOPICAL = frozenset(
     """.split()  # noqa: SIM905
 )
 
+_KOREAN_NOUN_AND_PARTICLE = "^(.{2,}?)(?:에서|으로|[은는이가을를의에와과로도])$"
+
 _SAMPLE_TEXTS = 300
 _SAMPLE_CHARACTERS = 600
 # A language is there if this many of its stop words, and this share of all words, are seen.
@@ -84,6 +86,8 @@ class Language:
         return words.join(distinct, on="word", maintain_order="left")
 
     def _stem(self, words: pl.Series) -> pl.Series:
+        if self.code == "ko":
+            return words.str.replace(_KOREAN_NOUN_AND_PARTICLE, "$1")
         try:
             stemmer = Stemmer.Stemmer("sr" if self.code == "hr" else self.code, maxCacheSize=0)
         except KeyError:

@@ -9,10 +9,8 @@ from goeswith._core.errors import LimitError
 MAX_DEPTH = 5000
 MAX_ATTRIBUTES = 5000
 
-_SMALL_PAGE = 50_000
-_STYLING = re.compile(
-    r"<(/?)(?:[bisu]|big|code|em|font|nobr|small|strike|strong|tt)(?=[\s/>])", re.I
-)
+_SMALL_PAGE = 100_000
+_STYLING = r"(?:[bisu]|big|code|em|font|nobr|small|strike|strong|tt)(?=[\s/>])"
 _NEEDS_NO_END_TAG = (
     r"^(?:a|area|base|br|col|dd|dt|embed|hr|img|input|li|link|meta|option|p|param|source|td|th|tr"
     r"|track|wbr)$"
@@ -23,7 +21,8 @@ _SHAPE = r"(?s)^<(?:circle|ellipse|g|line|path|polygon|polyline|rect|stop|use)(?
 def cheap_to_parse(html: str) -> str:
     """The same text in markup that parses quickly, or else a `LimitError`."""
     # Left open, these are opened anew in every later paragraph. A span is not.
-    html = _STYLING.sub(lambda match: f"<{match[1]}span", html)
+    for opening in ("<", "</"):
+        html = re.sub(opening + _STYLING, opening + "span", html, flags=re.IGNORECASE)
     if len(html) > _SMALL_PAGE:
         tags = pl.Series([html]).str.extract_all(r"</?[A-Za-z][^>]*").explode().str.to_lowercase()
         if _depth(tags) > MAX_DEPTH:

@@ -28,7 +28,7 @@ _FURNITURE = (
         for name in ("navbar", "navheader", "navigation", "sidebar", "footer", "breadcrumb")
     )
 )
-_MARKUP = r"(?i)^\s*<(?:!doctype|!--|[a-z][a-z0-9]*[ >])(?s:.)*</[a-z][a-z0-9]*>|</p>|<br ?/?>"
+_MARKUP = r"(?i)^\s*<(?:!doctype|!--|[a-z][a-z0-9]*[ >])(?s:.)*</[a-z][a-z0-9]*>|</p>\s*$|<br ?/?>"
 _NOT_SHOWN = re.compile(r"\x00|\x1b\[[0-9;]*m")
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n(.*?)\n\1(?:\n|\Z)", re.DOTALL)
 _TITLE_ENTRY = re.compile(r"""^title\s*[:=]\s*["']?(.*?)["']?$""", re.MULTILINE)

@@ -14,7 +14,7 @@ from scipy import sparse
 
 _ADDRESS = r"(?:https?://|www\.)[!-~]+|[0-9A-Za-z_.+-]+@[0-9A-Za-z_-]+\.[!-~]+"
 _INVISIBLE = "[\u00ad\u200d-\u200f\u2060\ufeff]"
-_WORD = r"-?[\p{L}\p{N}](?:_*[\p{L}\p{M}\p{N}\u200c])*(?:\+\+|#(?-u:\B))?"
+_WORD = r"-?(?:O['\u2019])?[\p{L}\p{N}](?:_*[\p{L}\p{M}\p{N}\u200c])*(?:\+\+|#(?-u:\B))?"
 _DOMAIN_ENDING = r"\.(?:com|org|net|edu|gov)(?-u:\b)"
 _TOKEN = rf"{_DOMAIN_ENDING}|\s?(?:{_WORD}|[^\s\u200b])"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
