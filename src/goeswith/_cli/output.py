@@ -1,61 +1,124 @@
-"""Putting one table on standard output or into a file."""
+"""Putting a result on standard output or into a file."""
 
-import json
+import contextlib
+import io
 import logging
+import os
+import shutil
 import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import polars as pl
 
-from goeswith._cli.messages import printable
 from goeswith._cli.options import Run
+from goeswith._cli.terminal import table_lines
+from goeswith._core.cells import printable
+from goeswith._core.errors import Error
 from goeswith._core.files import replacing
 
 TABLE_ROWS = 20
+
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"  # What a spreadsheet would run, not show.
 
 log = logging.getLogger(__name__)
 
 
 def emit(run: Run, result: object, table: pl.DataFrame | pl.LazyFrame) -> None:
     """Show `table`, one view of `result`, where and how the flags ask."""
-    rows = table.lazy()
-    if run.output is None and run.format == "table":
-        _print_table(rows, TABLE_ROWS if run.limit is None else run.limit)
-        return
-    rows = rows if run.limit is None else rows.head(run.limit)
-    if run.output is None:
-        _write(rows, run.format, sys.stdout.buffer)
-        return
-    with replacing(run.output) as temporary, temporary.open("wb") as file:
-        _write(rows, run.output.suffix.lower()[1:], file)
-    log.info("Wrote %s.", run.output)
-
-
-def _write(rows: pl.LazyFrame, format: str, file: BinaryIO) -> None:
-    if format == "parquet":
-        rows.sink_parquet(file)
-    elif format == "jsonl":
-        rows.sink_ndjson(file)
+    rows = table.lazy() if run.limit is None else table.lazy().head(run.limit)
+    if run.output is not None:
+        _save(run.output, result, rows, is_rules=run.show == "rules")
+        log.info("Wrote %s.", run.output)
+    elif run.format == "table":
+        _print_table(table.lazy(), TABLE_ROWS if run.limit is None else run.limit)
     else:
-        lists = pl.selectors.list().map_elements(lambda v: json.dumps(v.to_list()), pl.String)
-        rows.with_columns(lists).sink_csv(file)
+        with _standard_output():
+            _write(rows, run.format, sys.stdout.buffer)
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """Print text for a person to read. What the terminal cannot show is spelt out."""
+    encoding = sys.stdout.encoding or "utf-8"
+    with _standard_output():
+        for line in lines:
+            print(printable(line).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def _print_table(rows: pl.LazyFrame, limit: int) -> None:
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     shown = rows.head(limit).collect()
-    table = Table(*shown.columns, box=None)
-    for row in shown.iter_rows():
-        table.add_row(*(Text(_cell(value)) for value in row))
-    Console().print(table)
-    if left_out := rows.select(pl.len()).collect().item() - len(shown):
-        log.info("%s more rows: use --limit, --format csv or -o.", f"{left_out:,}")
+    # Into a pipe a row stays on one line, for grep.
+    has_width = sys.stdout.isatty() or "COLUMNS" in os.environ
+    print_lines(table_lines(shown, shutil.get_terminal_size().columns if has_width else None))
+    if len(shown) == limit and (more := rows.select(pl.len()).collect().item() - limit):
+        noun = "row" if more == 1 else "rows"
+        log.info("%s more %s: use --limit, --format csv or -o.", f"{more:,}", noun)
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(_cell, value))
-    return f"{value:.3g}" if isinstance(value, float) else printable(str(value))
+def _save(path: Path, result: object, rows: pl.LazyFrame, *, is_rules: bool) -> None:
+    format = path.suffix.lower()[1:]
+    if format == "html":
+        from goeswith._report.subjects import subject_of
+        from goeswith._report.write import save
+
+        save(subject_of(result, rows.collect() if is_rules else None).report(), path)
+        return
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        _write(rows, format, file)
+
+
+def _write(rows: pl.LazyFrame, format: str, file: BinaryIO) -> None:
+    """Stream the rows, so that they need not fit in memory."""
+    sink: Any = _Sink(file)
+    try:
+        if format == "parquet":
+            rows.sink_parquet(sink)
+        elif format == "jsonl":
+            rows.sink_ndjson(sink)
+        else:
+            fields = (_csv_field(name, dtype) for name, dtype in rows.collect_schema().items())
+            rows.select(fields).sink_csv(sink)
+    finally:
+        if sink.error:
+            raise sink.error
+
+
+def _csv_field(name: str, dtype: pl.DataType) -> pl.Expr:
+    column = pl.col(name)
+    if dtype == pl.List:
+        # Polars encodes only structs, so the array is cut out of {"_":[...]}.
+        encoded = pl.struct(_=column).struct.json_encode()
+        return encoded.str.strip_prefix('{"_":').str.strip_suffix("}").alias(name)
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        text = column.cast(pl.String)
+        return pl.when(text.str.contains(_FORMULA)).then("'" + text).otherwise(text).alias(name)
+    return column
+
+
+class _Sink(io.RawIOBase):
+    """A file that remembers why a write failed, which Polars passes on only as text."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        try:
+            return self._file.write(data)
+        except OSError as error:
+            self.error = error
+            raise
+
+
+@contextlib.contextmanager
+def _standard_output() -> Iterator[None]:
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise  # The reader has all that it wants, and `main` ends quietly.
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            sys.stdout.close()  # Or Python would try the write again as it exits.
+        raise Error(f"Cannot write the output: {error.strerror}.") from error

@@ -1,0 +1,130 @@
+"""Figures of a site's traffic: the map of pages, the flows between them, visits over time."""
+
+from collections import Counter
+from datetime import timedelta
+
+import polars as pl
+
+from goeswith._logs.wording import counted
+from goeswith._report.figures.network import Edge, Node, network
+from goeswith._report.figures.style import ACCENT, Figure, axis, figure, hover, labels, literal, mark
+
+_PAGES_OF_A_GROUP = 6
+_TIES_TO_OTHER_GROUPS = 2
+_PERIODS = (  # The longest log for each period, its name, and its length for Polars.
+    (timedelta(hours=3), "minute", "1m"),
+    (timedelta(days=8), "hour", "1h"),
+    (timedelta(days=200), "day", "1d"),
+    (timedelta(days=1500), "week", "1w"),
+    (timedelta(days=7000), "month", "1mo"),
+    (timedelta.max, "year", "1y"),
+)
+
+
+def page_map(
+    together: pl.DataFrame, groups: pl.DataFrame, pages: pl.DataFrame, width: int
+) -> Figure:
+    """The main pages of the most visited groups, joined where they are read together."""
+    most = 8 + width // 26
+    group_of: dict[str, int] = {}
+    for group, members in groups.head(most).select("group", "pages").iter_rows():
+        if len(group_of) + 2 <= most:
+            group_of |= dict.fromkeys(members[: min(_PAGES_OF_A_GROUP, most - len(group_of))], group)
+    pairs = together.select(pl.col("antecedent", "consequent").list.first())
+    ungrouped = _ungrouped(pairs, groups, set(group_of), most - len(group_of))
+    names = [*group_of, *ungrouped]
+    views = dict(pages.filter(pl.col("page").is_in(names)).select("page", "views").iter_rows())
+    nodes = [
+        Node(
+            name,
+            hover(name, counted(views[name], "view")),
+            round(9 + 15 * (views[name] / max(views.values())) ** 0.5, 1),
+            **mark(group_of.get(name)),
+        )
+        for name in names
+    ]
+    edges, ties = [], Counter[str]()
+    for one, other in pairs.filter(pl.all_horizontal(pl.all().is_in(names))).iter_rows():
+        is_faint = group_of.get(one, one) != group_of.get(other, other)
+        if not is_faint or min(ties[one], ties[other]) < _TIES_TO_OTHER_GROUPS:
+            edges.append(Edge(names.index(one), names.index(other), "faint" if is_faint else "plain"))
+            ties.update([one, other] * is_faint)
+    return network(nodes, edges, width)
+
+
+def _ungrouped(pairs: pl.DataFrame, groups: pl.DataFrame, shown: set[str], room: int) -> list[str]:
+    """Pages of no group, such as hubs, that go with one of the `shown`."""
+    grouped = set(groups["pages"].explode())
+    found = (page for pair in pairs.head(1000).iter_rows() if shown & set(pair) for page in pair)
+    return [page for page in dict.fromkeys(found) if page not in grouped][:room]
+
+
+def flows(transitions: pl.DataFrame, groups: pl.DataFrame, width: int) -> Figure:
+    """The commonest moves, from left to right, in the colours of the pages' groups."""
+    moves = transitions.head(14 if width > 500 else 7)
+    sources, targets = (moves[side].unique(maintain_order=True).to_list() for side in ("source", "target"))
+    names = sources + targets
+    group_of = dict(groups.select("pages", "group").explode("pages").iter_rows())
+    colours = [mark(group_of.get(name))["color"] for name in names]
+    starts = [sources.index(page) for page in moves["source"]]
+    # A hover template reads %{...} in its own text, but not in the values that it puts in.
+    told = {"hovertemplate": "%{customdata}<extra></extra>"}
+    trace = {
+        "type": "sankey",
+        "arrangement": "fixed",
+        "textfont": {"shadow": "none", "size": 12},
+        "node": {
+            "label": [literal(lines) for lines in labels(names, max(20, width // 16))],
+            "color": colours,
+            "customdata": [hover(name) for name in names],
+            "pad": 16 if width > 500 else 28,
+            "thickness": 8,
+            "line": {"width": 0},
+            **told,
+        },
+        "link": {
+            "source": starts,
+            "target": [len(sources) + targets.index(page) for page in moves["target"]],
+            "value": moves["count"].to_list(),
+            "color": [_faded(colours[start], 0.22) for start in starts],
+            "customdata": [
+                hover(counted(count, "move"), f"from {source}", f"to {target}")
+                for source, target, count in moves.select("source", "target", "count").iter_rows()
+            ],
+            **told,
+        },
+    }
+    height = 60 + (32 if width > 500 else 48) * max(len(sources), len(targets))
+    return figure([trace], height, margin={"l": 2, "r": 2, "t": 14, "b": 14})
+
+
+def period(times: pl.Series) -> tuple[str, str]:
+    """The name and the length of a period that suits a log with these times."""
+    span = times.to_frame("time").select(pl.max("time") - pl.min("time")).item()
+    return next((name, length) for longest, name, length in _PERIODS if span <= longest)
+
+
+def over_time(times: pl.Series, noun: str) -> Figure:
+    counts = times.dt.truncate(period(times)[1]).alias("time").value_counts().sort("time")
+    heights = counts["count"].to_list()
+    trace = {
+        "type": "bar",
+        "x": counts["time"].dt.to_string("%Y-%m-%d %H:%M").to_list(),
+        "y": heights,
+        "marker": {"color": ACCENT, "line": {"width": 0}},
+        "hovertemplate": f"%{{x}}<br><b>{noun}: %{{y:,}}</b><extra></extra>",
+    }
+    whole = {"dtick": 1} if max(heights) < 6 else {"nticks": 6}
+    return figure(
+        [trace],
+        220,
+        xaxis=axis(type="date", showgrid=False, tickangle=0),
+        yaxis=axis(fixedrange=True, tickformat=",", **whole),
+        bargap=0.2 if len(counts) > 5 else 0.7,
+        hovermode="x",
+    )
+
+
+def _faded(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
