@@ -7,7 +7,8 @@ from typing import Any
 
 # Control characters and direction overrides: a stranger's text must not steer what shows it.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_PIECE = re.compile(r"[/?&]*[^ /?&-]*-* *")  # A word, or a part of a URL.
+# Where a line may break, best first: around words and the parts of a URL, within those, anywhere.
+_PIECES = (r"[/?&]*[^ /?&]* *", r"[^-_=.]*[-_=.]* *", ".")
 _SHARES = ("support", "confidence", "share")
 _NAMES = ("id", "session", "visitor", "cluster", "group", "line")  # Numbers that count nothing.
 _LISTED = 30
@@ -55,11 +56,10 @@ def wrap(text: str, width: int) -> list[str]:
     if text_width(text) <= width:
         return [text]
     lines = [""]
-    for piece in _PIECE.findall(text):
-        for part in [piece] if text_width(piece.rstrip()) <= width else piece:
-            if lines[-1] and text_width((lines[-1] + part).rstrip()) > width:
-                lines.append("")
-            lines[-1] += part
+    for piece in _pieces(text, width, *_PIECES):
+        if lines[-1] and text_width((lines[-1] + piece).rstrip()) > width:
+            lines.append("")
+        lines[-1] += piece
     return [line.rstrip() for line in lines]
 
 
@@ -70,6 +70,13 @@ def text_width(text: str) -> int:
     from rich.cells import cell_len
 
     return cell_len(text)
+
+
+def _pieces(text: str, width: int, *patterns: str) -> list[str]:
+    if not patterns or text_width(text.rstrip()) <= width:
+        return [text]
+    parts = filter(None, re.findall(patterns[0], text))
+    return [piece for part in parts for piece in _pieces(part, width, *patterns[1:])]
 
 
 def _decimal(number: float) -> str:

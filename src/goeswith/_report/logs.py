@@ -37,7 +37,9 @@ class Traffic:
         lines = int(self._sessions.ledger["lines"].sum())
         numbers |= {"Log lines": lines, "Lines that are views": percent(self._views / lines)}
         cards = [*self._findings(), *self._traffic(pages), *self._links(), self._ledger()]
-        title = _site_title(self._sessions._views._sites.gather(self._sessions._views.sites).to_list())
+        title = _site_title(
+            self._sessions._views._sites.gather(self._sessions._views.sites).to_list()
+        )
         return Report("Access log", title, self._dates(), numbers, cards, self._sessions.warnings)
 
     @functools.cached_property
@@ -70,7 +72,11 @@ class Traffic:
         return traffic.page_map(self._together, self._groups, self._sessions.pages, width)
 
     def _flows(self, width: int) -> Figure | str:
-        return traffic.flows(self._transitions, self._groups, width) if len(self._transitions) else _NO_MOVES
+        return (
+            traffic.flows(self._transitions, self._groups, width)
+            if len(self._transitions)
+            else _NO_MOVES
+        )
 
     def _visits(self, width: int) -> Figure | str:
         if not self._views:
@@ -124,7 +130,11 @@ class Traffic:
         views = Table(pages, Column("page", "Page"), Column("views", "Views", "bar"), _VISITORS)
         title = "Visits over time" if self._has_visits else "Page views over time"
         cards = [
-            Card(title, f"Each {traffic.period(self._times)[0]}, in UTC.", [Chart.of(self._visits(0))]),
+            Card(
+                title,
+                f"Each {traffic.period(self._times)[0]}, in UTC.",
+                [Chart.of(self._visits(0))],
+            ),
             Card("Flows", "The commonest moves from one page to the next.", [*flows, moves]),
             Card("Top pages", "What people read most.", [views]),
         ]
@@ -152,7 +162,9 @@ class Traffic:
             reason = "None: people click between all the pages that strongly go together."
             part = reason if self._sessions._has_clicks else wording.NO_REFERRERS
             note = "Often read together, yet nobody clicked from one to the other. A link may help."
-            cards.insert(0, Card("Missing links", note, [_sentences(missing) if len(missing) else part]))
+            cards.insert(
+                0, Card("Missing links", note, [_sentences(missing) if len(missing) else part])
+            )
         return cards
 
     def _ledger(self) -> Card:

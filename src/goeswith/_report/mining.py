@@ -112,8 +112,13 @@ class Mining:
             )
             for name in rules.select(pl.selectors.numeric()).columns
         ]
-        sides = Column("antecedent", "Baskets with", "items"), Column("consequent", "Also hold", "items")
-        sample = f" Shown are {draw.POINTS:,} of {len(rules):,}: the strongest, and a random sample."
+        sides = (
+            Column("antecedent", "Baskets with", "items"),
+            Column("consequent", "Also hold", "items"),
+        )
+        sample = (
+            f" Shown are {draw.POINTS:,} of {len(rules):,}: the strongest, and a random sample."
+        )
         return [
             Card(
                 "Strongest rules",
@@ -145,7 +150,9 @@ class Mining:
             Column("transactions", "Baskets", "number", is_minor=True),
             Column("seconds", "Seconds", "number"),
         )
-        note = "For each size of set, the candidates that were counted and those that were frequent."
+        note = (
+            "For each size of set, the candidates that were counted and those that were frequent."
+        )
         return [Card("Levels", note, [Chart.of(self._levels(0)), table])]
 
 

@@ -53,7 +53,6 @@ class Cell:
     group: int | None = None
 
 
-
 class Table:
     """The first rows of a frame, which is sorted best first. `total` counts all that there are."""
 

@@ -49,12 +49,18 @@ class Topics:
             Column("rival_label", "Also close to", "topic", group="rival"),
             Column("closeness", "Closeness", "number", is_minor=True, help="1 is a tie"),
         )
-        some = f" The {_OPENED_TOPICS} largest topics are listed." * (len(clusters) > _OPENED_TOPICS)
+        some = f" The {_OPENED_TOPICS} largest topics are listed." * (
+            len(clusters) > _OPENED_TOPICS
+        )
         cards = [
             Card("Topics", "Largest first. A summary quotes typical documents.", [topics]),
             Card("Map of documents", self._map_note(), [Chart.fitted(self._map.draw)]),
             Card("Inside each topic", f"Its most typical documents first.{some}", [self._topics()]),
-            Card("Between two topics", "Documents that also fit a second topic, the closest first.", [torn]),
+            Card(
+                "Between two topics",
+                "Documents that also fit a second topic, the closest first.",
+                [torn],
+            ),
         ]
         return Report("Documents", "What the documents are about", "", numbers, cards)
 

@@ -85,7 +85,7 @@ class DocumentMap:
         places += radius * self._offsets[own] * pulls[:, [topic]]
         size = np.clip(1.1 * radius / np.sqrt(own.sum()), 3.5, 11)
         marker = {"size": round(float(size), 1), "opacity": 0.85, **mark(topic)}
-        return points(*places.round(1).T, self._texts[own].tolist(), **marker)
+        return points(places.round(1), self._texts[own].tolist(), **marker)
 
 
 def _contrasted(distances: np.ndarray) -> np.ndarray:

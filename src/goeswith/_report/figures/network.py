@@ -6,8 +6,17 @@ from typing import Any, Literal
 import numpy as np
 
 from goeswith._report.figures.arrange import arrange, frame_for, path_lengths
-from goeswith._report.figures.style import COLOURS, GRID, LINE, Figure, canvas, label_size, labels, literal, points
-
+from goeswith._report.figures.style import (
+    COLOURS,
+    GRID,
+    LINE,
+    Figure,
+    canvas,
+    label_size,
+    labels,
+    literal,
+    points,
+)
 
 ARROW = COLOURS[1]
 
@@ -51,7 +60,7 @@ def network(nodes: list[Node], edges: list[Edge], width: int) -> Figure:
         _lines([edge for edge in edges if edge.kind == "plain"], places, color=LINE, width=1.4),
         _lines(arrows, places, color=ARROW, width=1.4),
         _arrowheads(arrows, places, marks),
-        points(*places.T, [node.hover for node in nodes], **marker),
+        points(places, [node.hover for node in nodes], **marker),
     ]
     under = {"showarrow": False, "yanchor": "top", "xanchor": "center", "borderpad": 0}
     annotations = [

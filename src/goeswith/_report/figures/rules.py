@@ -109,9 +109,10 @@ def _distinct(best: pl.DataFrame, room: int) -> Iterator[dict[str, Any]]:
             rule |= {side: rule[side][:room] for side in ("antecedent", "consequent")}
         elif any(items >= earlier or items <= earlier for earlier in shown):
             continue
-        elif len(shown) + len(items.union(*shown)) >= room:
-            return
-        elif sum(map(len, shown)) + len(items) > room:
+        elif (
+            len(shown) + len(items.union(*shown)) >= room
+            or sum(map(len, shown)) + len(items) > room
+        ):
             return
         shown.append(items)
         yield rule

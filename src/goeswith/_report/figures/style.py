@@ -1,8 +1,12 @@
 """What all figures share: colours, safe text and a plain layout."""
 
 import html
+import itertools
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
+
+import numpy as np
 
 from goeswith._core.cells import printable, shorten, text_width, wrap
 
@@ -18,8 +22,8 @@ GRID = "rgba(139,148,158,0.18)"
 # Blue to orange, rising in lightness throughout, so that it also reads without its hues.
 SCALE = ((0, "#31629f"), (0.5, "#a9779b"), (1, "#f5a01e"))
 
-_CHARACTER, _LINE_HEIGHT = 6.4, 16  # Pixels, at the labels' size.
-_LABEL_COLUMNS, _HOVER_COLUMNS = 22, 44
+_CHARACTER, _LINE_HEIGHT = 6.8, 16  # Pixels, at the labels' size.
+_LABEL_COLUMNS, _HOVER_COLUMNS = 25, 44
 
 
 def mark(group: int | None) -> dict[str, str]:
@@ -45,26 +49,29 @@ def hover(title: str, *details: str) -> str:
 
 
 def labels(names: Iterable[str], columns: int = _LABEL_COLUMNS) -> list[list[str]]:
-    """Each name in two short lines at most: the end of a path, or the start of other text."""
-    wrapped = [wrap(printable(shorten(name, 300)), columns) for name in names]
-    brief = [_two_lines(lines) for lines in wrapped]
-    return [
-        [whole[0] + "…", whole[-1]] if len(whole) > 2 and brief.count(lines) > 1 else lines
-        for whole, lines in zip(wrapped, brief, strict=True)
-    ]
+    """Each name in one or two short lines: the briefest form that no other name shares."""
+    forms = [_forms(shorten(printable(name), 300), columns) for name in names]
+    uses = Counter(lines for own in forms for lines in set(map(tuple, own)))
+    return [next((lines for lines in own if uses[tuple(lines)] == 1), own[-1]) for own in forms]
 
 
-def _two_lines(lines: list[str]) -> list[str]:
-    if len(lines) <= 2:
-        return lines
-    return ["…" + lines[-2], lines[-1]] if "/" in lines[0] else [lines[0], lines[1] + "…"]
+def _forms(name: str, columns: int) -> list[list[str]]:
+    """Ways to shorten a name. A path loses its first folders, and other text its end."""
+    whole = wrap(name, columns)
+    ends = whole if len(whole) <= 2 else [whole[0] + "…", whole[-1]]
+    if " " in name or "/" not in name:
+        return [ends] if len(whole) <= 2 else [[whole[0], whole[1] + "…"], ends]
+    slashes = [at for at, letter in enumerate(name.rstrip("/")) if letter == "/" and at]
+    tails = [whole, *(wrap("…" + name[at:], columns) for at in slashes[-6:])]
+    fitting = ([tail for tail in tails if len(tail) == lines][:1] for lines in (1, 2))
+    return [*itertools.chain(*fitting), ends]
 
 
 def label_size(lines: list[str]) -> tuple[float, float]:
     return _CHARACTER * max(map(text_width, lines), default=0), _LINE_HEIGHT * len(lines)
 
 
-def axis(title: str | None = None, **settings: Any) -> dict[str, Any]:
+def axis(title: str | None = None, /, **settings: Any) -> dict[str, Any]:
     plain = {"gridcolor": GRID, "zeroline": False, "automargin": True, "ticklabelstandoff": 6}
     return {"title": {"text": title, "standoff": 10, "font": {"size": 12}}, **plain, **settings}
 
@@ -86,13 +93,13 @@ def canvas(traces: list[dict[str, Any]], width: int, height: int, **layout: Any)
     )
 
 
-def points(x: Any, y: Any, texts: list[str], **marker: Any) -> dict[str, Any]:
+def points(places: np.ndarray, texts: list[str], **marker: Any) -> dict[str, Any]:
     """A trace of markers. `texts` are from `hover`; a hover template would interpret them."""
     return {
         "type": "scatter",
         "mode": "markers",
-        "x": x.tolist() if hasattr(x, "tolist") else x,
-        "y": y.tolist() if hasattr(y, "tolist") else y,
+        "x": places[:, 0].tolist(),
+        "y": places[:, 1].tolist(),
         "hovertext": texts,
         "hoverinfo": "text",
         "marker": {"opacity": 1, "line": {"width": 0}, **marker},

@@ -7,7 +7,16 @@ import polars as pl
 
 from goeswith._logs.wording import counted
 from goeswith._report.figures.network import Edge, Node, network
-from goeswith._report.figures.style import ACCENT, Figure, axis, figure, hover, labels, literal, mark
+from goeswith._report.figures.style import (
+    ACCENT,
+    Figure,
+    axis,
+    figure,
+    hover,
+    labels,
+    literal,
+    mark,
+)
 
 _PAGES_OF_A_GROUP = 6
 _TIES_TO_OTHER_GROUPS = 2
@@ -25,11 +34,13 @@ def page_map(
     together: pl.DataFrame, groups: pl.DataFrame, pages: pl.DataFrame, width: int
 ) -> Figure:
     """The main pages of the most visited groups, joined where they are read together."""
-    most = 8 + width // 26
+    most = 8 + width // 30
     group_of: dict[str, int] = {}
     for group, members in groups.head(most).select("group", "pages").iter_rows():
         if len(group_of) + 2 <= most:
-            group_of |= dict.fromkeys(members[: min(_PAGES_OF_A_GROUP, most - len(group_of))], group)
+            group_of |= dict.fromkeys(
+                members[: min(_PAGES_OF_A_GROUP, most - len(group_of))], group
+            )
     pairs = together.select(pl.col("antecedent", "consequent").list.first())
     ungrouped = _ungrouped(pairs, groups, set(group_of), most - len(group_of))
     names = [*group_of, *ungrouped]
@@ -47,7 +58,9 @@ def page_map(
     for one, other in pairs.filter(pl.all_horizontal(pl.all().is_in(names))).iter_rows():
         is_faint = group_of.get(one, one) != group_of.get(other, other)
         if not is_faint or min(ties[one], ties[other]) < _TIES_TO_OTHER_GROUPS:
-            edges.append(Edge(names.index(one), names.index(other), "faint" if is_faint else "plain"))
+            edges.append(
+                Edge(names.index(one), names.index(other), "faint" if is_faint else "plain")
+            )
             ties.update([one, other] * is_faint)
     return network(nodes, edges, width)
 
@@ -62,7 +75,9 @@ def _ungrouped(pairs: pl.DataFrame, groups: pl.DataFrame, shown: set[str], room:
 def flows(transitions: pl.DataFrame, groups: pl.DataFrame, width: int) -> Figure:
     """The commonest moves, from left to right, in the colours of the pages' groups."""
     moves = transitions.head(14 if width > 500 else 7)
-    sources, targets = (moves[side].unique(maintain_order=True).to_list() for side in ("source", "target"))
+    sources, targets = (
+        moves[side].unique(maintain_order=True).to_list() for side in ("source", "target")
+    )
     names = sources + targets
     group_of = dict(groups.select("pages", "group").explode("pages").iter_rows())
     colours = [mark(group_of.get(name))["color"] for name in names]
