@@ -86,7 +86,7 @@ class Traffic:
     def _dates(self) -> str:
         if not self._views:
             return ""
-        days = (f"{time.day} {time:%B %Y}" for time in self._times.sort().gather([0, -1]))
+        days = (f"{time.day} {time:%b %Y}" for time in self._times.sort().gather([0, -1]))
         return " to ".join(dict.fromkeys(days))
 
     def _findings(self) -> list[Card]:
@@ -132,7 +132,7 @@ class Traffic:
         cards = [
             Card(
                 title,
-                f"Each {traffic.period(self._times)[0]}, in UTC.",
+                f"Each {traffic.period(self._times)}, in UTC.",
                 [Chart.of(self._visits(0))],
             ),
             Card("Flows", "The commonest moves from one page to the next.", [*flows, moves]),

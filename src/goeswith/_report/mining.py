@@ -81,8 +81,8 @@ class Mining:
         if self._given is not None:
             return "There is no rule. A lower minimum confidence or support may give some."
         return (
-            f"These itemsets give no rule with a confidence of {_CONFIDENCES[-1]:.0%}. A rule needs "
-            "a set of two or more items, and a lower minimum support may give some."
+            f"These itemsets give no rule with a confidence of {_CONFIDENCES[-1]:.0%}. A rule "
+            "needs a set of two or more items, and a lower minimum support may give some."
         )
 
     def _scatter(self, width: int) -> Figure | str:
@@ -127,8 +127,8 @@ class Mining:
             ),
             Card(
                 "Graph of rules",
-                "A diamond is one of the strongest rules. Lines come from the items on its left side, and an arrow "
-                "points to what goes with them.",
+                "A diamond is one of the strongest rules. Lines come from the items on its left "
+                "side, and an arrow points to what goes with them.",
                 [Chart.fitted(self._graph)],
             ),
             Card(

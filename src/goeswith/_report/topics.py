@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from goeswith._documents.clustering import Clustering
-from goeswith._report.figures.documents import DocumentMap
-from goeswith._report.parts import ROWS, Card, Chart, Column, Report, Table, Topic, brief, table_or
+from goeswith._report.figures.documents import DocumentMap, topics_within
+from goeswith._report.parts import ROWS, WIDTHS, Card, Chart, Column, Report, Table, Topic, brief, table_or
 
 _OPENED_TOPICS = 100  # The largest so many list their documents.
 _DOCUMENT_BYTES = 1_500_000  # For all those lists together.
@@ -78,6 +78,8 @@ class Topics:
             "A mark is a document. Typical ones lie in the middle of their topic, and mixed ones "
             "drift towards another. Topics with similar words are neighbours."
         )
+        if len(self._result.clusters) > topics_within(WIDTHS[0]):
+            note += " Where room is short, the smallest topics are left out."
         if len(self._map.shown) < len(self._documents):
             note += f" The map draws on {len(self._map.shown):,} of the documents."
         return note

@@ -28,6 +28,10 @@ _COVERED = 0.26  # Of the frame, by islands.
 _DRIFT = 0.8  # A document moves this much of the way to where its memberships alone would put it.
 
 
+def topics_within(width: int) -> int:
+    return min(TOPICS, 2 + width // 26)
+
+
 class DocumentMap:
     """Within an island, typical documents are in the middle and like ones lie on one side."""
 
@@ -58,7 +62,7 @@ class DocumentMap:
         )
 
     def draw(self, width: int) -> Figure:
-        topics = self._topics.head(min(TOPICS, 2 + width // 26))
+        topics = self._topics.head(topics_within(width))
         names = labels(topics["label"])
         texts = np.array([label_size(lines) for lines in names]) * (1.15, 1)
         height = min(300 + 40 * len(topics), 560)
@@ -74,7 +78,9 @@ class DocumentMap:
             {"x": x, "y": y + radius + 3, "text": f"<b>{literal(lines)}</b>", **above}
             for lines, (x, y), radius in zip(names, centres.tolist(), radii.tolist(), strict=True)
         ]
-        return canvas(traces, *frame.tolist(), annotations=annotations)
+        drawn = canvas(traces, *frame.tolist(), annotations=annotations)
+        drawn["layout"]["yaxis"]["scaleanchor"] = "x"  # Islands stay round in a wider frame.
+        return drawn
 
     def _trace(self, topic: int, centres: np.ndarray, radius: float) -> dict[str, Any]:
         own = self._topic == topic
@@ -89,10 +95,11 @@ class DocumentMap:
 
 
 def _contrasted(distances: np.ndarray) -> np.ndarray:
-    """Distances stretched to between 1 and 4, since all topics are nearly equally far apart."""
-    apart = ~np.eye(len(distances), dtype=bool)
-    nearest, farthest = distances[apart].min(initial=1), distances[apart].max(initial=0)
-    return apart * (1 + 3 * (distances - nearest) / max(farthest - nearest, 1e-9)).astype(float)
+    """Distances from 1 to 4 in the same order, since all topics are nearly equally far apart."""
+    upper = np.triu_indices(len(distances), 1)
+    ranks = np.zeros(distances.shape)
+    ranks[upper] = np.linspace(1, 4, len(upper[0]))[distances[upper].argsort().argsort()]
+    return ranks + ranks.T
 
 
 def _island(vectors: Matrix) -> np.ndarray:

@@ -36,8 +36,7 @@ def scatter(rules: pl.DataFrame) -> Figure:
     x, lift = rules[frequency].to_numpy(), rules["lift"].to_numpy().clip(1e-9)
     ticks = np.unique([float(f"{tick:.3g}") for tick in np.geomspace(lift.min(), lift.max(), 4)])
     trace = points(
-        x,
-        rules["confidence"].to_numpy().round(4),
+        np.column_stack([x, rules["confidence"].to_numpy().round(4)]),
         [_hover(rule) for rule in rules.iter_rows(named=True)],
         size=9 if len(rules) < 300 else 6,
         opacity=0.85,
@@ -66,7 +65,7 @@ def scatter(rules: pl.DataFrame) -> Figure:
 
 def graph(best: pl.DataFrame, width: int) -> Figure:
     """Each rule is a dot, with lines from its antecedent and arrows to its consequent."""
-    rules = list(_distinct(best, 10 + width // 24))
+    rules = list(_distinct(best, 8 + width // 26))
     items = list(dict.fromkeys(item for rule in rules for item in _items(rule)))
     names = [str(item) for item in items]
     nodes = [Node(name, hover(name), 13, ACCENT, "circle") for name in names]
@@ -101,7 +100,7 @@ def levels(trace: pl.DataFrame) -> Figure:
 
 
 def _distinct(best: pl.DataFrame, room: int) -> Iterator[dict[str, Any]]:
-    """The first rules that fit as `room` nodes, less those that only add items to an earlier one."""
+    """The first rules, up to `room` edges, less any whose items hold or lie within an earlier's."""
     shown: list[set[Any]] = []
     for rule in best.iter_rows(named=True):
         items = set(_items(rule))
@@ -109,10 +108,7 @@ def _distinct(best: pl.DataFrame, room: int) -> Iterator[dict[str, Any]]:
             rule |= {side: rule[side][:room] for side in ("antecedent", "consequent")}
         elif any(items >= earlier or items <= earlier for earlier in shown):
             continue
-        elif (
-            len(shown) + len(items.union(*shown)) >= room
-            or sum(map(len, shown)) + len(items) > room
-        ):
+        elif sum(map(len, shown)) + len(items) > room:
             return
         shown.append(items)
         yield rule

@@ -1,7 +1,6 @@
 """Figures of a site's traffic: the map of pages, the flows between them, visits over time."""
 
 from collections import Counter
-from datetime import timedelta
 
 import polars as pl
 
@@ -20,14 +19,15 @@ from goeswith._report.figures.style import (
 
 _PAGES_OF_A_GROUP = 6
 _TIES_TO_OTHER_GROUPS = 2
-_PERIODS = (  # The longest log for each period, its name, and its length for Polars.
-    (timedelta(hours=3), "minute", "1m"),
-    (timedelta(days=8), "hour", "1h"),
-    (timedelta(days=200), "day", "1d"),
-    (timedelta(days=1500), "week", "1w"),
-    (timedelta(days=7000), "month", "1mo"),
-    (timedelta.max, "year", "1y"),
-)
+_MOST_BARS = 200
+_PERIODS = {  # Each with its length for Polars, and in seconds.
+    "minute": ("1m", 60),
+    "hour": ("1h", 3600),
+    "day": ("1d", 86_400),
+    "week": ("1w", 7 * 86_400),
+    "month": ("1mo", 30 * 86_400),
+    "year": ("1y", 365 * 86_400),
+}
 
 
 def page_map(
@@ -89,7 +89,7 @@ def flows(transitions: pl.DataFrame, groups: pl.DataFrame, width: int) -> Figure
         "arrangement": "fixed",
         "textfont": {"shadow": "none", "size": 12},
         "node": {
-            "label": [literal(lines) for lines in labels(names, max(20, width // 16))],
+            "label": [literal(lines) for side in (sources, targets) for lines in labels(side, max(20, width // 16))],
             "color": colours,
             "customdata": [hover(name) for name in names],
             "pad": 16 if width > 500 else 28,
@@ -113,19 +113,22 @@ def flows(transitions: pl.DataFrame, groups: pl.DataFrame, width: int) -> Figure
     return figure([trace], height, margin={"l": 2, "r": 2, "t": 14, "b": 14})
 
 
-def period(times: pl.Series) -> tuple[str, str]:
-    """The name and the length of a period that suits a log with these times."""
-    span = times.to_frame("time").select(pl.max("time") - pl.min("time")).item()
-    return next((name, length) for longest, name, length in _PERIODS if span <= longest)
+def period(times: pl.Series) -> str:
+    """The shortest period that gives a readable number of bars for a log with these times."""
+    span = times.to_frame("time").select(pl.max("time") - pl.min("time")).item().total_seconds()
+    fitting = (name for name, (_, seconds) in _PERIODS.items() if span <= _MOST_BARS * seconds)
+    return next(fitting, "year")
 
 
 def over_time(times: pl.Series, noun: str) -> Figure:
-    counts = times.dt.truncate(period(times)[1]).alias("time").value_counts().sort("time")
+    length, seconds = _PERIODS[period(times)]
+    counts = times.dt.truncate(length).alias("time").value_counts().sort("time")
     heights = counts["count"].to_list()
     trace = {
         "type": "bar",
         "x": counts["time"].dt.to_string("%Y-%m-%d %H:%M").to_list(),
         "y": heights,
+        "width": 0.8 * 1000 * seconds,
         "marker": {"color": ACCENT, "line": {"width": 0}},
         "hovertemplate": f"%{{x}}<br><b>{noun}: %{{y:,}}</b><extra></extra>",
     }
@@ -135,7 +138,6 @@ def over_time(times: pl.Series, noun: str) -> Figure:
         220,
         xaxis=axis(type="date", showgrid=False, tickangle=0),
         yaxis=axis(fixedrange=True, tickformat=",", **whole),
-        bargap=0.2 if len(counts) > 5 else 0.7,
         hovermode="x",
     )
 
