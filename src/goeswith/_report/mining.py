@@ -35,7 +35,9 @@ class Mining:
         if found is None:
             numbers: dict[str, int | str] = {"Rules": len(rules)}
             return Report("Rules", "What goes together", "", numbers, self._rule_cards())
-        numbers = {"Baskets": found.n_transactions, "Itemsets": len(found), "Rules": len(rules)}
+        numbers = {"Baskets": found.n_transactions, "Itemsets": len(found)}
+        if self._given is not None or len(found) <= _SETS_FOR_RULES[found.kind]:
+            numbers["Rules"] = len(rules)
         kind = "Frequent" if found.kind == "all" else found.kind.title()
         subtitle = f"{kind} itemsets, each in {found.min_count:,} or more baskets"
         cards = self._rule_cards() if len(found) else []

@@ -1,14 +1,25 @@
 """The report on a clustering."""
 
 import functools
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 import polars as pl
 
 from goeswith._documents.clustering import Clustering
 from goeswith._report.figures.documents import DocumentMap, topics_within
-from goeswith._report.parts import ROWS, WIDTHS, Card, Chart, Column, Report, Table, Topic, brief, table_or
+from goeswith._report.parts import (
+    ROWS,
+    WIDTHS,
+    Card,
+    Chart,
+    Column,
+    Report,
+    Table,
+    Topic,
+    brief,
+    table_or,
+)
 
 _OPENED_TOPICS = 100  # The largest so many list their documents.
 _DOCUMENT_BYTES = 1_500_000  # For all those lists together.
@@ -100,7 +111,7 @@ class Topics:
                 number,
                 brief(label),
                 [brief(term) for term in terms],
-                shared[number][:_SEEDS],
+                shared.get(number, []),
                 Table(members[(number,)], *columns, total=size, budget=budget),
             )
             for number, size, label, terms in clusters["cluster", "size", "label", "terms"].rows()
@@ -120,10 +131,7 @@ class Topics:
         for cluster, terms in seeds.join(homes, on="seed").sort("seed")["cluster", "terms"].rows():
             shared[cluster].append(terms)
         telling = dict(self._result.clusters["cluster", "terms"].rows())
-        return defaultdict(
-            list,
-            {c: [_first_of(terms, telling[c]) for terms in seeds] for c, seeds in shared.items()},
-        )
+        return {cluster: _most_telling(seeds, telling[cluster]) for cluster, seeds in shared.items()}
 
     def _between(self) -> pl.DataFrame:
         """The documents with a close second topic, the closest first."""
@@ -142,8 +150,14 @@ class Topics:
         )
 
 
-def _first_of(words: list[str], telling: list[str]) -> list[str]:
-    """A few of a seed's words, starting with those that describe its topic."""
-    known = {term.lower() for term in telling}
-    ordered = sorted(words, key=lambda word: word.lower() not in known)
-    return [brief(word) for word in ordered[:_SHARED_WORDS]] + ["…"] * (len(words) > _SHARED_WORDS)
+def _most_telling(seeds: list[list[str]], terms: list[str]) -> list[list[str]]:
+    """A few words of a few seeds: first those that describe the topic, or that seeds repeat."""
+    weights = Counter(word.lower() for words in [*seeds, *[terms] * len(seeds)] for word in words)
+
+    def first(words: list[str]) -> list[str]:
+        return sorted(words, key=lambda word: -weights[word.lower()])[:_SHARED_WORDS]
+
+    best = sorted(seeds, key=lambda words: -sum(weights[word.lower()] for word in first(words)))
+    return [
+        [*map(brief, first(words)), *["…"] * (len(words) > _SHARED_WORDS)] for words in best[:_SEEDS]
+    ]

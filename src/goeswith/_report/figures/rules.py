@@ -34,7 +34,9 @@ def scatter(rules: pl.DataFrame) -> Figure:
     """Support against confidence, coloured by lift."""
     frequency = "support" if "support" in rules.columns else "count"
     x, lift = rules[frequency].to_numpy(), rules["lift"].to_numpy().clip(1e-9)
-    ticks = np.unique([float(f"{tick:.3g}") for tick in np.geomspace(lift.min(), lift.max(), 4)])
+    low, high = lift.min() / 1.01, lift.max() * 1.01
+    digits = 2 if high > 2 * low else 3
+    ticks = np.unique([float(f"{tick:.{digits}g}") for tick in np.geomspace(low, high, 9)[1::2]])
     trace = points(
         np.column_stack([x, rules["confidence"].to_numpy().round(4)]),
         [_hover(rule) for rule in rules.iter_rows(named=True)],
@@ -42,8 +44,8 @@ def scatter(rules: pl.DataFrame) -> Figure:
         opacity=0.85,
         color=np.log(lift).round(4).tolist(),
         colorscale=SCALE,
-        cmin=math.log(ticks[0]) - 1e-3,
-        cmax=math.log(ticks[-1]) + 1e-3,
+        cmin=math.log(low),
+        cmax=math.log(high),
         colorbar={
             "title": {"text": "Lift<br> ", "font": {"size": 12}},
             "tickvals": np.log(ticks).tolist(),

@@ -89,7 +89,11 @@ def flows(transitions: pl.DataFrame, groups: pl.DataFrame, width: int) -> Figure
         "arrangement": "fixed",
         "textfont": {"shadow": "none", "size": 12},
         "node": {
-            "label": [literal(lines) for side in (sources, targets) for lines in labels(side, max(20, width // 16))],
+            "label": [
+                literal(lines)
+                for side in (sources, targets)
+                for lines in labels(side, max(20, width // 16))
+            ],
             "color": colours,
             "customdata": [hover(name) for name in names],
             "pad": 16 if width > 500 else 28,
