@@ -93,6 +93,15 @@ def test_several_columns_can_name_the_basket():
         assert baskets_of(table, by=["who", "day"], item="what") == [{"v", "y"}, {"w"}, {"x"}]
 
 
+def test_codes_that_are_partly_numbers_become_text():
+    table = pd.DataFrame({"order": [1, 1, "C2", 1], "code": [71053, "85123A", 71053, None]})
+    assert baskets_of(table, by="order", item="code") == [{"71053", "85123A"}, {"71053"}]
+
+
+def test_a_masked_cell_is_no_item():
+    assert baskets_of(np.ma.array([[1, 1]], mask=[[0, 1]])) == [{0}]
+
+
 ITEMS = [
     (st.text("ab\0é", max_size=30) | st.text("ab", max_size=2).map(("x" * 20).__add__), pl.String),
     (st.integers(0, 9), pl.Int64),
@@ -125,6 +134,8 @@ def test_many_distinct_strings_in_many_buffers():
     [
         ("baskets.csv", {}, "read_baskets"),
         (5, {}, "got int"),
+        ([[True, False]], {}, "one-hot rows"),
+        ([[2**70]], {}, "Use str"),
         (["milk,bread"], {}, "list of items"),
         (pl.Series(["milk,bread"]), {}, "must hold lists"),
         ([["a", 1]], {}, "int and str"),
@@ -137,7 +148,7 @@ def test_many_distinct_strings_in_many_buffers():
         (pl.DataFrame(LONG), {"item": "product"}, "with by"),
         (pl.DataFrame(LONG), {"by": "Order", "item": "product"}, "no column 'Order'"),
         (pd.DataFrame([[1, 0]], columns=["a", "a"]), {}, "more than one"),
-        (pd.DataFrame({"a": [1, 1], "b": [1, "x"]}), {"by": "a", "item": "b"}, "mixes types"),
+        (pd.DataFrame({"a": [1, 1], "b": [1, ["x"]]}), {"by": "a", "item": "b"}, "mixes types"),
         (BASKETS, {"by": "a", "item": "b"}, "columns of a table"),
     ],
 )

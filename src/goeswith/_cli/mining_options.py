@@ -96,7 +96,7 @@ class Mining:
         search = self._search_for(run.show)
         found = mine(data, **search, **columns, threads=run.threads, executor=run.executor)
         log.info(
-            "%s itemsets, each in at least %s of %s baskets.",
+            "Itemsets: %s, each in at least %s of %s baskets.",
             *(f"{number:,}" for number in (len(found), found.min_count, found.n_transactions)),
         )
         if not len(found):

@@ -25,17 +25,22 @@ _SMALL_INTEGER = 1 << 16
 def as_arrow(column: Any) -> pa.Array:
     """A Polars, pandas or Arrow column as one Arrow array, without a copy where possible."""
     if isinstance(column, pl.Series):
-        if column.dtype == pl.Object:
-            raise InputError(f"Column {column.name!r} holds Python objects. Pass it as a list.")
+        if any(name in str(column.dtype) for name in ("Object", "Int128")):
+            raise InputError(f"Column {column.name!r} is of type {column.dtype}. Cast it to text.")
         return column.to_arrow(compat_level=pl.CompatLevel.newest())
     if not isinstance(column, pa.Array | pa.ChunkedArray):
-        try:
-            column = pa.array(column)
-        except (pa.ArrowException, TypeError, OverflowError) as error:
-            raise InputError(
-                f"Column {column.name!r} mixes types. Convert it to one, as with .astype('str')."
-            ) from error
+        column = _from_pandas(column)
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def _from_pandas(column: Any) -> pa.Array | pa.ChunkedArray:
+    try:
+        return pa.array(column)
+    except (pa.ArrowException, TypeError, OverflowError) as error:
+        # A spreadsheet gives codes such as 71053 and "85123A" as numbers and text in one column.
+        if set(map(type, column.dropna())) <= {int, float, str}:
+            return pa.array(column.map(str, na_action="ignore"))
+        raise InputError(f"Column {column.name!r} mixes types. Convert it to one.") from error
 
 
 def is_list(kind: pa.DataType) -> bool:

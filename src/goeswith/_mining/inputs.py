@@ -46,10 +46,14 @@ def to_transactions(
     if _is(data, "scipy.sparse.sparray") or _is(data, "scipy.sparse.spmatrix"):
         return _from_sparse(data, pl.Series(np.arange(data.shape[-1])))
     if isinstance(data, np.ndarray) and data.ndim == 2 and data.dtype.kind in "biuf":
-        return _from_dense(np.asarray(data), pl.Series(np.arange(data.shape[1])))
+        return _from_dense(np.asarray(np.ma.filled(data, 0)), pl.Series(np.arange(data.shape[1])))
     if _is_columnar(data):
-        return _from_lists(as_arrow(data))
-    return _from_iterables(data.values() if isinstance(data, Mapping) else data)
+        baskets = _from_lists(as_arrow(data))
+    else:
+        baskets = _from_iterables(data.values() if isinstance(data, Mapping) else data)
+    if baskets.labels.dtype == pl.Boolean:
+        raise InputError("True and False are no items. Pass one-hot rows as an array or a table.")
+    return baskets
 
 
 def _is(data: Any, class_path: str) -> bool:
@@ -105,7 +109,7 @@ def _from_objects(baskets: list[Any]) -> Transactions:
 
 def _as_basket(basket: Any) -> Sequence[Any]:
     if isinstance(basket, np.ndarray) and basket.ndim == 1:
-        return list(basket) if basket.dtype.kind in "mM" else basket.tolist()
+        return (basket.astype("M8[us]") if basket.dtype == "M8[ns]" else basket).tolist()
     if isinstance(basket, Iterable) and not isinstance(basket, str | bytes | Mapping):
         return list(basket)
     if _is_null(basket):
@@ -128,7 +132,11 @@ def _labels(distinct: Iterable[Any]) -> pl.Series:
         if kinds == {int, float}:
             return pl.Series(values, dtype=pl.Float64)
         labels = pl.Series(values, dtype=None if values else pl.String)
-        if not (labels.dtype.is_nested() or labels.dtype == pl.Object or labels.null_count()):
+        if not (
+            labels.dtype.is_nested()
+            or labels.dtype in (pl.Object, pl.Int128)
+            or labels.null_count()
+        ):
             return labels
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
         pass
@@ -137,6 +145,8 @@ def _labels(distinct: Iterable[Any]) -> pl.Series:
 
 
 def _from_lists(lists: pa.Array) -> Transactions:
+    if pa.types.is_null(lists.type):
+        return _from_iterables([()] * len(lists))
     if not is_list(lists.type):
         raise InputError(f"A column of baskets must hold lists; got {lists.type}. Split it first.")
     offsets, values = split_lists(lists)
@@ -247,7 +257,10 @@ def _rows_holding(column: Any, name: Any) -> NDArray[np.integer]:
     if pa.types.is_boolean(cells.type):
         cells = cells.fill_null(False)
     elif not (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
-        raise InputError(f"Column {name!r} holds values other than 0 and 1. {_LONG_TABLE_HINT}")
+        raise InputError(
+            f"Column {name!r} holds values other than 0 and 1. {_LONG_TABLE_HINT} "
+            "If every cell is an item, pass its rows as lists."
+        )
     return np.flatnonzero(_ticked(cells.to_numpy(zero_copy_only=False), f"Column {name!r}"))
 
 
