@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from goeswith._documents.sources import read_documents as read_documents
     from goeswith._mining.itemsets import Itemsets as Itemsets
     from goeswith._mining.mine import mine as mine
+    from goeswith._report.plot import plot as plot
+    from goeswith._report.write import write_report as write_report
 
 # Imported on first use, so that no job pays for the libraries of another.
 _HOMES = {

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from goeswith._core.notebook import summary
 from goeswith._documents.columns import as_documents, full_texts
 from goeswith._documents.labels import spell_stems
 from goeswith._documents.language import Language
@@ -45,6 +46,9 @@ class Clustering:
 
     def __repr__(self) -> str:
         return f"<Clustering of {len(self.labels):,} documents in {len(self.clusters):,} clusters>"
+
+    def _repr_html_(self) -> str:
+        return summary(self, "Topics", self.clusters.drop("summary"))
 
     @functools.cached_property
     def documents(self) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from goeswith._core.errors import InputError
+from goeswith._core.notebook import summary
 from goeswith._logs import traffic, wording
 from goeswith._logs.groups import find_groups
 from goeswith._logs.pairs import find_baskets, find_pairs
@@ -52,6 +53,11 @@ class Sessions:
         views = self.ledger.filter(outcome="page view")["lines"].item()
         counts = wording.counted(len(self), "session"), wording.counted(views, "page view")
         return f"<Sessions: {', '.join(counts)}>"
+
+    def _repr_html_(self) -> str:
+        if len(self._pairs):
+            return summary(self, "Read together", self.together(), *self.warnings)
+        return summary(self, "Pages", self.pages, *self.warnings or [wording.NOTHING_FOUND])
 
     def to_polars(self) -> pl.DataFrame:
         """`session, visitor, start, end, pages`, by start. `pages` is in order, repeats kept."""

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from goeswith._core.notebook import ROWS, summary
 from goeswith._mining.database import Database, DatabaseCounter
 from goeswith._mining.engine import Outcome
+from goeswith._mining.head import most_frequent
 from goeswith._mining.listcolumn import ListColumn
 from goeswith._mining.query import Query
 
@@ -60,6 +62,9 @@ class Itemsets:
             f"<Itemsets: {len(self):,} {kind} sets, each in at least {self.min_count:,} "
             f"of {self.n_transactions:,} baskets>"
         )
+
+    def _repr_html_(self) -> str:
+        return summary(self, "The most frequent", most_frequent(self, ROWS).to_polars())
 
     def to_polars(self) -> pl.DataFrame:
         """One row a set: `items` (sorted), `size`, `count`, `support`."""
