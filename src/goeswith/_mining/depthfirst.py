@@ -39,6 +39,8 @@ def search_branches(
     control = np.array([collector.min_count, 0], np.int64)
     tasks = (len(branches) * parts, branches.start, parts)
     job = Job(root.cells, control, *tasks, KINDS[query.kind], query.min_size, query.max_size)
+    # An empty job first, so that compiling happens on the one thread that Ctrl-C can reach.
+    search(job._replace(control=control.copy(), tasks=0), _workspace(root.ranking))
     stopped = False
 
     def stop() -> None:

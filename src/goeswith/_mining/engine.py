@@ -51,7 +51,11 @@ class Engine:
                     vocabulary.rank_of_code(),
                 )
                 root = make_root(
-                    rows, ranks, Ranking.of(vocabulary), sort=collector.query.kind == "all"
+                    rows,
+                    ranks,
+                    Ranking.of(vocabulary),
+                    branches,
+                    sort=collector.query.kind == "all",
                 )
                 search_branches(root, branches, collector, self.threads, advance)
             else:

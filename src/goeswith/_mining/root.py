@@ -77,16 +77,24 @@ class Root:
         return Rows(sets, self.cells[starts + WEIGHT])
 
 
-def make_root(rows: Rows, ranks: Cells, ranking: Ranking, *, sort: bool) -> Root:
-    """Encode `rows`, whose codes have the given `ranks`. Without `sort` they keep their order."""
+def make_root(
+    rows: Rows, ranks: Cells, ranking: Ranking, branches: range, *, sort: bool = False
+) -> Root:
+    """Encode `rows`, whose codes have the given `ranks`, ready for a search of `branches`.
+
+    Without `sort`, which takes every branch, a row's items may keep their order.
+    """
     sets, entries = rows.sets.read_only(), ranking.entries.copy()
     items = min(len(sets.items), int(entries["count"].sum()))
-    cells = allocate((3 + HEADER) * len(sets) + 2 * items + 4, np.uint32)
+    listed = min(items, int(entries["count"][branches.start : branches.stop].sum()))
+    cells = allocate((3 + HEADER) * len(sets) + items + listed + 4, np.uint32)
     masks = np.empty((len(sets) + 3) * math.ceil(len(entries) / 64) * ranking.merges, np.uint64)
     scratch, starts = np.zeros(len(ranks) + 1, np.uint32), np.empty(len(sets), np.uint32)
     weights, ranks = (np.require(array, np.uint32, ["C", "W"]) for array in (rows.weights, ranks))
     baskets = (sets.offsets, sets.items, weights, ranks)
-    starts = build_root(*baskets, sort, entries, scratch, starts, masks, cells)
+    starts = build_root(
+        *baskets, sort, entries, branches.start, branches.stop, scratch, starts, masks, cells
+    )
     return Root(Ranking(entries, ranking.required), cells, starts)
 
 

@@ -34,7 +34,7 @@ _MOST_DIVIDING_THREADS = 4
 @dataclass(frozen=True)
 class Shard:
     branches: range
-    pieces: list[Rows]
+    rows: Rows
     query: Query
 
 
@@ -67,7 +67,7 @@ def search_in_shards(
         ):
             if ranking.entries["count"][branches.start] >= collector.min_count:
                 query = replace(collector.query, min_count=collector.min_count)
-                yield Shard(branches, [spool[index] for index in place], query)
+                yield Shard(branches, Rows.joined([spool[index] for index in place]), query)
 
     if executor is None:
         for shard in shards():
@@ -93,7 +93,7 @@ def _divide(
     ranks: NDArray[np.uint32], ranking: Ranking, bounds: list[int], kind: str, part: Rows
 ) -> list[Rows]:
     """Encode one part, and give each shard the rows that hold its items, merged if they can be."""
-    rows = make_root(part, ranks, ranking, sort=True).rows()
+    rows = make_root(part, ranks, ranking, range(bounds[-1]), sort=True).rows()
     offsets, items = rows.sets.offsets, rows.sets.items
     shard_of_cell = np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds))[items]
     # Rows are sorted, so a row's items of one shard lie together: take it once, at the last.
@@ -112,7 +112,7 @@ def _divide(
         sets = Sets.of_spans(items, offsets[row_of[chosen]], stops[chosen])
         piece, needed = Rows(sets, rows.weights[row_of[chosen]]), ranking.needed_before(stop, kind)
         pieces.append(
-            make_root(piece, needed.identity, needed, sort=False).rows() if needed.merges else piece
+            make_root(piece, needed.identity, needed, range(0)).rows() if needed.merges else piece
         )
     return pieces
 
@@ -125,7 +125,7 @@ def _groups(numbers: NDArray[np.int32], count: int) -> Iterable[NDArray[np.intp]
 
 def _root(ranking: Ranking, shard: Shard) -> Root:
     needed = ranking.needed_before(shard.branches.stop, shard.query.kind)
-    return make_root(Rows.joined(shard.pieces), needed.identity, needed, sort=False)
+    return make_root(shard.rows, needed.identity, needed, shard.branches)
 
 
 def _search(ranking: Ranking, shard: Shard) -> tuple[int, list[Page]]:

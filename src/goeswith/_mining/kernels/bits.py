@@ -15,8 +15,6 @@ from goeswith._mining.kernels.state import ONE, Cells, Entries, Words
 PLANES = 32
 # A count looks up after each block of words, to see if its item is lost already.
 _BLOCK = unsigned(16)
-# Up to this slack, a look at a few of a node's rows clears most passed items without counting.
-_WITNESS_SLACK = 8
 
 
 @subkernel
@@ -160,7 +158,8 @@ def is_spoiled(
     """Whether some passed item is missing from no more than `slack` of the node's rows."""
     rows, width = node["bits"], node["width"]
     # Such an item is in at least one of any slack + 1 rows. Two groups of rows leave few suspects.
-    wanted, found = 2 * (slack + 1) if slack < _WITNESS_SLACK else 0, 0
+    # That pays while they are fewer than the items, and so always fit in `witnesses`.
+    wanted, found = 2 * (slack + 1) if slack < 16 * node["span"] - 8 else 0, 0
     for word in range(width):
         if found == wanted:
             break
@@ -182,6 +181,22 @@ def is_spoiled(
                 return True
             suspects &= suspects - ONE
     return False
+
+
+@subkernel
+def is_covered(words: Words, node: np.void) -> bool:
+    """Whether each of a node's rows holds some passed item."""
+    rows, width = node["bits"], node["width"]
+    for word in range(width):
+        bare = words[rows + word]
+        for part in range(node["span"]):
+            passed = words[rows + width + part]
+            while passed and bare:
+                bare &= ~words[_bitset((part << 6) + lowest_bit(passed), width) + word]
+                passed &= passed - ONE
+        if bare:
+            return False
+    return True
 
 
 @subkernel

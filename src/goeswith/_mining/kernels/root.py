@@ -28,6 +28,8 @@ def build_root(
     ranks: Cells,
     sort: bool,
     entries: Entries,
+    first: int,
+    stop: int,
     scratch: Cells,
     holders: Cells,
     masks: Words,
@@ -35,7 +37,8 @@ def build_root(
 ) -> Cells:
     """Store baskets as rows of ranks, and return the list of those rows.
 
-    Equal rows are merged, unless `masks` is empty. `scratch` starts as zeros.
+    Entries `first` to `stop` get their own lists. Equal rows are
+    merged, unless `masks` is empty. `scratch` starts as zeros.
     """
     rows, size = 0, len(entries)
     free = unsigned(3 * len(weights) if len(masks) else 0)
@@ -57,5 +60,5 @@ def build_root(
         rows = merge_as_masks(cells, holders, scratch, size, span_of(size), size, masks, cells)
         free = unsigned(masks_to_rows(masks, span_of(size), rows, cells, 0))
         holders, sort = cells[:rows], False
-    list_rows(cells, holders, entries, signed(free), sort, scratch)
+    list_rows(cells, holders, entries[first:stop], first, signed(free), sort, scratch)
     return holders

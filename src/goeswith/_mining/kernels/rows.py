@@ -106,34 +106,32 @@ def copy_rows(
 
 @subkernel
 def list_rows(
-    cells: Cells, rows: Cells, candidates: Entries, free: int, sort: bool, ends: Cells
+    cells: Cells, rows: Cells, entries: Entries, first: int, free: int, sort: bool, ends: Cells
 ) -> int:
-    """Give each candidate its list of `rows`, in cells[free:]. Returns the first free cell.
+    """Give `entries`, from position `first` on, their lists of `rows`. Returns the new `free`.
 
-    With `sort`, the rows, which must then hold only candidates, are written back from those lists:
+    With `sort`, the rows, which must then hold nothing else, are written back from those lists:
     that orders them without a comparison. `ends` is scratch.
     """
-    last = len(candidates)
-    for position in range(last + 1):
-        ends[position] = 0
+    other = unsigned(len(entries))  # Every other position lands in this slot, and on a spare cell.
+    for slot in range(len(entries) + 1):
+        ends[slot] = 0
     for row in rows:
         for cell in cells_of(cells, row):
-            position = cells[cell]
-            ends[min(position, last)] += 1
-    for position in range(last):
-        candidates[position]["place"], candidates[position]["rows"] = free, ends[position]
-        ends[position], free = free, free + ends[position]
-    ends[last] = free  # Passed items all land on this one spare cell.
+            ends[min(unsigned(cells[cell] - first), other)] += 1
+    for slot in range(len(entries)):
+        entries[slot]["place"], entries[slot]["rows"] = free, ends[slot]
+        ends[slot], free = free, free + ends[slot]
+    ends[other] = free
     for row in rows:
         for cell in cells_of(cells, row):
-            position = cells[cell]
-            slot = unsigned(min(position, last))
-            cells[ends[slot]] = row
-            ends[slot] += position < last
+            target = min(unsigned(cells[cell] - first), other)
+            cells[ends[target]] = row
+            ends[target] += target < other
         if sort:
             cells[row + LENGTH] = 0
-    for position in range(last if sort else 0):
-        for row in cells[candidates[position]["place"] : ends[position]]:
-            cells[row + HEADER + cells[row + LENGTH]] = position
+    for slot in range(len(entries) if sort else 0):
+        for row in cells[entries[slot]["place"] : ends[slot]]:
+            cells[row + HEADER + cells[row + LENGTH]] = first + slot
             cells[row + LENGTH] += 1
     return free

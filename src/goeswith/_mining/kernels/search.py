@@ -16,6 +16,7 @@ from goeswith._core.kernel import (
 from goeswith._mining.kernels.bits import (
     count_in_bits,
     enter_branch,
+    is_covered,
     is_spoiled,
     leap_to,
     longest_frequent_prefix,
@@ -124,6 +125,9 @@ def _count_in_bits(
         leap_to(words, child, earlier)
         total = signed(parent["leap_count"])
     if job.kind != ALL and is_spoiled(words, work.masks, mask_of_bit, child, 0, work.touched):
+        return total, -1
+    # At a count of 1 a maximal set is a whole row, and none below here can hold a passed item.
+    if job.kind == MAXIMAL and min_count == 1 and is_covered(words, child):
         return total, -1
     chosen = count_in_bits(words, child, total, earlier, min_count, work.keys)
     if job.kind == MAXIMAL and total > min_count:

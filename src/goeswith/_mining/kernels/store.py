@@ -68,7 +68,7 @@ def store(
             return _store_bitsets(work, node, scratch[:rows], top)
         free, is_sorted = masks_to_rows(work.masks, span, rows, work.cells, start), True
     holders, sort = work.cells[start : start + rows], kind == ALL and not is_sorted
-    node["free"] = list_rows(work.cells, holders, entries[:candidates], free, sort, work.touched)
+    node["free"] = list_rows(work.cells, holders, entries[:candidates], 0, free, sort, work.touched)
     return DONE
 
 
