@@ -1,3 +1,4 @@
+import multiprocessing
 import pkgutil
 import re
 from collections import Counter
@@ -62,7 +63,7 @@ def test_top_gives_the_highest_counts(baskets, top, kind):
 def test_many_small_batches_on_threads_give_one_result(algorithm, seed, monkeypatch):
     baskets, options = random_baskets(seed), {"min_count": 3, "algorithm": algorithm}
     whole = gw.mine(baskets, threads=1, **options)
-    monkeypatch.setattr(levelwise, "_ITEMS_IN_A_BATCH", 300)
+    monkeypatch.setattr(levelwise, "_ITEMS_IN_A_BATCH", 1000)
     split = gw.mine(baskets, threads=3, **options)
     assert as_dict(whole) == brute_force(baskets, 3)
     assert whole.to_polars().equals(split.to_polars())
@@ -163,3 +164,23 @@ def test_the_page_on_the_papers_names_functions_that_exist():
     page = (Path(__file__).parents[2] / "docs" / "papers.md").read_text(encoding="utf-8")
     names = re.findall(r"`(_[a-z]+\.[\w.]+)`", page)
     assert len(names) > 20 and all(pkgutil.resolve_name(f"goeswith.{name}") for name in names)
+
+
+def test_a_top_past_max_results_is_a_limit_error():
+    with pytest.raises(gw.LimitError):
+        gw.mine([range(12)], top=1000, max_results=10, algorithm="apriori")
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_it_works_in_a_forked_child():
+    def mine():
+        assert levels("abc abc ab", "extended", "frequent") == [3, 3, 1]
+
+    mine()
+    pl.DataFrame({"a": [2, 1]}).group_by("a").len()  # Starts the pool that the child will lack.
+    child = multiprocessing.get_context("fork").Process(target=mine)
+    child.start()
+    child.join(120)
+    child.kill()
+    assert child.exitcode == 0

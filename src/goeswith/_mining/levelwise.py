@@ -51,9 +51,9 @@ def mine_levelwise(engine: Engine, query: Query, algorithm: str) -> tuple[Outcom
             "extended-lossy drops rows as its paper says, which loses itemsets and lowers counts. "
             'For the right answer use "extended".'
         )
-    if query.top and query.kind != "maximal":  # Level by level, no threshold can be found early.
-        query = replace(query, min_count=search_top(engine, query).min_count)
     try:
+        if query.top and query.kind != "maximal":  # The engine finds the threshold.
+            query = replace(query, min_count=search_top(engine, query).min_count)
         return _mine(engine, query, VARIANTS[algorithm])
     except (TooManyError, MemoryError):
         pass  # The advice is worked out once the levels' memory is free.
@@ -87,10 +87,8 @@ def _mine(engine: Engine, query: Query, steps: tuple[Step, ...]) -> tuple[Outcom
             figures.append((size, candidates, len(level.counts), rows, now - started))
             started = now
         report(below, None)
-    columns = np.array(figures).reshape(-1, len(LEVELS)).T
-    kinds = [np.int64 if dtype == pl.Int64 else np.float64 for dtype in LEVELS.values()]
-    table = {name: c.astype(kind) for name, c, kind in zip(LEVELS, columns, kinds, strict=True)}
-    return Outcome(collector.finish(), vocabulary, collector.min_count), pl.DataFrame(table)
+    levels = pl.DataFrame(figures, schema=LEVELS, orient="row")
+    return Outcome(collector.finish(), vocabulary, collector.min_count), levels
 
 
 @functools.cache

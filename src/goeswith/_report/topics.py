@@ -131,7 +131,9 @@ class Topics:
         for cluster, terms in seeds.join(homes, on="seed").sort("seed")["cluster", "terms"].rows():
             shared[cluster].append(terms)
         telling = dict(self._result.clusters["cluster", "terms"].rows())
-        return {cluster: _most_telling(seeds, telling[cluster]) for cluster, seeds in shared.items()}
+        return {
+            cluster: _most_telling(seeds, telling[cluster]) for cluster, seeds in shared.items()
+        }
 
     def _between(self) -> pl.DataFrame:
         """The documents with a close second topic, the closest first."""
@@ -159,5 +161,6 @@ def _most_telling(seeds: list[list[str]], terms: list[str]) -> list[list[str]]:
 
     best = sorted(seeds, key=lambda words: -sum(weights[word.lower()] for word in first(words)))
     return [
-        [*map(brief, first(words)), *["…"] * (len(words) > _SHARED_WORDS)] for words in best[:_SEEDS]
+        [*map(brief, first(words)), *["…"] * (len(words) > _SHARED_WORDS)]
+        for words in best[:_SEEDS]
     ]
