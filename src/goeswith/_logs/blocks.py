@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
+import numpy as np
+
 from goeswith._core.errors import InputError
 from goeswith._core.files import Paths, file_size, find_files, is_plain, open_bytes
 
@@ -32,7 +34,7 @@ class Piece(NamedTuple):
     """Whole lines from one file, all under the same W3C header if it has any."""
 
     source: Source
-    data: bytearray
+    data: bytearray | memoryview
     header: str | None = None
     problem: str | None = None  # Why the file ends here.
 
@@ -125,7 +127,7 @@ def _read(span: Span) -> Iterator[Piece]:
     try:
         with open_bytes(span.source.name) as file:
             if span.stop is None:
-                yield from _split_at_headers(_read_stream(file, span.source))
+                yield from _split_at_headers(span.source, _read_stream(file, span.source))
             else:
                 yield from _read_range(file, span.source, span.start, span.stop)
     except InputError as error:
@@ -141,18 +143,21 @@ def _read_range(file: BinaryIO, source: Source, start: int, stop: int) -> Iterat
         file.seek(start - 1)
         _rest_of_line(file)
     while (position := file.tell()) < stop:
-        # With room for the end of the last line, which would otherwise cost a copy of it all.
+        # NumPy asks for large pages, which makes this three times as fast as `file.read`.
         wanted = min(BLOCK_BYTES, stop - position)
-        data = bytearray(wanted + _HEAD_BYTES)
-        del data[file.readinto(memoryview(data)[:wanted]) :]  # type: ignore[attr-defined]
-        if not data:
+        buffer = np.empty(wanted + 2 * LINE_LIMIT + 1, np.uint8).data
+        size = file.readinto(buffer[:wanted])  # type: ignore[attr-defined]
+        if not size:
             return
-        if not data.endswith(b"\n"):
-            data += _rest_of_line(file)
-        yield Piece(source, _tidy(data, is_first=position == 0))
+        if buffer[size - 1] != ord("\n"):
+            rest = _rest_of_line(file).removesuffix(b"\n") + b"\n"
+            buffer[size : size + len(rest)] = rest
+            size += len(rest)
+        has_mark = position == 0 and buffer[: len(codecs.BOM_UTF8)] == codecs.BOM_UTF8
+        yield Piece(source, buffer[len(codecs.BOM_UTF8) * has_mark : size])
 
 
-def _read_stream(file: BinaryIO, source: Source) -> Iterator[Piece]:
+def _read_stream(file: BinaryIO, source: Source) -> Iterator[tuple[bytearray, str | None]]:
     decoder, is_first, problem = None, True, None
     while not problem:
         data, problem = _read_block(file, source)
@@ -163,7 +168,11 @@ def _read_stream(file: BinaryIO, source: Source) -> Iterator[Piece]:
         if decoder:
             data += b"" if problem else file.read(len(data) % 2)
             data = bytearray(decoder.decode(data).encode())
-        yield Piece(source, _tidy(data, is_first), problem=problem)
+        if is_first and data.startswith(codecs.BOM_UTF8):
+            del data[: len(codecs.BOM_UTF8)]
+        if data and not data.endswith(b"\n"):
+            data += b"\n"
+        yield data, problem
         is_first = False
 
 
@@ -198,19 +207,11 @@ def _last_bytes(name: str, position: int) -> bytearray:
     return data
 
 
-def _tidy(data: bytearray, is_first: bool) -> bytearray:
-    if is_first and data.startswith(codecs.BOM_UTF8):
-        del data[: len(codecs.BOM_UTF8)]
-    if data and not data.endswith(b"\n"):
-        data += b"\n"
-    return data
-
-
-def _split_at_headers(pieces: Iterable[Piece]) -> Iterator[Piece]:
+def _split_at_headers(source: Source, blocks: Iterable[tuple[bytearray, str | None]]) -> Iterator[Piece]:
     """Give each line of a W3C file the `#Fields:` that came last before it."""
     header = None
-    for number, piece in enumerate(pieces):
-        data, start = piece.data, 0
+    for number, (data, problem) in enumerate(blocks):
+        start = 0
         is_w3c = header or (number == 0 and _W3C_HEADER.search(data, 0, _HEAD_BYTES))
         for found in _W3C_HEADER.finditer(data) if is_w3c else ():
             announced = found[1].decode(errors="replace").strip()
@@ -218,9 +219,9 @@ def _split_at_headers(pieces: Iterable[Piece]) -> Iterator[Piece]:
             if begins_line and announced != header:
                 cut = data.rfind(b"\n", 0, found.start()) + 1 if header else 0
                 if cut > start:
-                    yield Piece(piece.source, data[start:cut], header)
+                    yield Piece(source, data[start:cut], header)
                 start, header = cut, announced
-        yield piece._replace(data=data[start:] if start else data, header=header)
+        yield Piece(source, data[start:] if start else data, header, problem)
 
 
 def _rest_of_line(file: BinaryIO) -> bytes:

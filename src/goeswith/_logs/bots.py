@@ -3,10 +3,14 @@
 import math
 from collections import defaultdict
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from goeswith._logs.kernels.settle import SECOND
+
+if TYPE_CHECKING:
+    from goeswith._logs.sites import Sites
 
 # So many different pages within so many seconds is more than a person opens, let alone reads.
 _TOO_FAST = {12: 5, 30: 90, 100: 1200}
@@ -15,7 +19,7 @@ _CLOCKWORK_POLLS = 10  # The same page at a fixed interval.
 _REPEATS = (30, 3600)  # The same page so often within so many seconds, at any interval.
 
 _FEW, _MANY = 2, 8  # Views, where the sizes of visitors begin.
-ENOUGH_VISITORS = 20
+_ENOUGH_VISITORS = 20
 _MOST_PEOPLE_AMONG_DROPPED = 0.25
 _MOST_VIEWS_LOST = 0.015
 
@@ -24,6 +28,11 @@ class Arrival(IntEnum):
     DIRECT = 0  # Never a referrer.
     REFERRED = 1
     CLICKED = 2  # Followed a link within the site.
+    INSIDE = 3  # Claims to come from the site even on the first view, as spam does.
+
+
+# `from_host` is the referrer of the first view.
+STYLE = ("host", "from_host", "size", "arrival")
 
 
 def style() -> tuple[pl.Expr, pl.Expr]:
@@ -34,7 +43,25 @@ def style() -> tuple[pl.Expr, pl.Expr]:
     return size.cast(pl.Int8).alias("size"), arrival.cast(pl.Int8).alias("arrival")
 
 
-def assetless_styles(counts: pl.DataFrame) -> list[tuple[int, int]]:
+def find_assetless(styles: pl.DataFrame, sites: "Sites") -> pl.DataFrame:
+    """Each `STYLE` in which loading no asset marks a bot. Every site is judged by itself."""
+    inside = sites.internal.with_columns(inside=pl.lit(Arrival.INSIDE, pl.Int8))
+    styles = (
+        styles.join(sites.of_host, on="host")
+        .join(inside, on=["site", "from_host"], how="left")
+        .with_columns(manner=pl.coalesce("inside", "arrival"))
+    )
+    by_site = styles.group_by("site", "size", "manner", "has_assets").agg(
+        pl.col("visitors", "views", "assets").cast(pl.Int64).sum()
+    )
+    enough = by_site.filter(pl.sum("visitors").over("site") >= _ENOUGH_VISITORS)
+    rows = [(site, *key) for (site,), table in enough.group_by("site") for key in _droppable(table)]
+    schema = {"site": pl.UInt32, "size": pl.Int8, "manner": pl.Int8}
+    dropped = pl.DataFrame(rows, schema, orient="row")
+    return styles.filter(~pl.col("has_assets")).join(dropped, on=list(schema)).select(STYLE)
+
+
+def _droppable(counts: pl.DataFrame) -> list[tuple[int, int]]:
     """The styles, on one site, in which a browser that loads no asset is taken for a bot.
 
     People load none either when a cache or a CDN holds them. How often that happens shows among
@@ -44,12 +71,12 @@ def assetless_styles(counts: pl.DataFrame) -> list[tuple[int, int]]:
     others: dict[tuple[int, int], int] = defaultdict(int)
     views = {}
     for row in counts.iter_rows(named=True):
-        key = row["size"], row["arrival"]
+        key = row["size"], row["manner"]
         (loaders if row["has_assets"] else others)[key] = row["visitors"]
         if not row["has_assets"]:
             views[key] = row["views"]
     with_assets = counts.filter("has_assets").sum().row(0, named=True)
-    if with_assets["visitors"] < ENOUGH_VISITORS:
+    if with_assets["visitors"] < _ENOUGH_VISITORS:
         return []
     rates = _rates_among_people(loaders, others)
     if rates is None:  # With no referrers to go by, the rule has to be plainly safe.
@@ -76,7 +103,7 @@ def _rates_among_people(
     for size in (1, _FEW, _MANY):
         keys = [(size, Arrival.REFERRED), (size, Arrival.CLICKED)]
         totals = {key: loaders[key] + others[key] for key in keys}
-        shares = [others[key] / n for key, n in totals.items() if n >= ENOUGH_VISITORS]
+        shares = [others[key] / n for key, n in totals.items() if n >= _ENOUGH_VISITORS]
         if shares:
             rates[size] = min(shares)
     if not rates:

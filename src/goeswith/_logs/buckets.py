@@ -9,7 +9,7 @@ import polars as pl
 
 from goeswith._logs.store import Stored, scan
 
-BUCKET_ROWS = 400_000
+BUCKET_ROWS = 200_000
 
 
 @dataclass(frozen=True)

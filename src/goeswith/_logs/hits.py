@@ -17,7 +17,7 @@ import polars as pl
 
 from goeswith._logs import urls
 from goeswith._logs.addresses import clients, is_proxy, site_name
-from goeswith._logs.agents import Agent, classify_agent
+from goeswith._logs.agents import Agent, classify_agents
 from goeswith._logs.blocks import Part
 from goeswith._logs.kernels.fields import ABSENT, Field, Longs
 from goeswith._logs.ledger import Outcome
@@ -30,6 +30,7 @@ from goeswith._logs.urls import Kind
 
 # Begins the stand-in host of a log that names none: the file's name, less what rotation adds.
 FILE_MARK = "\n"
+HOST_SEED = 3
 
 _ROTATION = re.compile(
     r"\.(?:gz|bz2|xz|zst)$|(?<=\.log)[._-].*|\.\d+(?=\.log|$|\.[gbxz])"
@@ -68,9 +69,9 @@ def gather(settings: Settings, job: tuple[Part, Path | None]) -> Gathered | None
     outcomes: Counter[Outcome] = Counter()
     order = part.number << 40
     for records in parse_part(part, settings.log_format):
-        block = _Block(records, settings)
-        hits.append(block.hits(order))
-        signs.append(block.signs())
+        block = _Block(records, settings, order)
+        hits.append(block.hits)
+        signs.append(block.signs)
         hosts += block.hosts
         targets += block.targets
         outcomes += block.outcomes
@@ -88,119 +89,113 @@ def gather(settings: Settings, job: tuple[Part, Path | None]) -> Gathered | None
 class _Block:
     """Judges the requests of one block, each distinct text once."""
 
-    def __init__(self, records: Records, settings: Settings) -> None:
+    def __init__(self, records: Records, settings: Settings, first_order: int) -> None:
         self._records, self._settings = records, settings
         self.hosts: list[pl.DataFrame] = []
         self.targets: list[pl.DataFrame] = []
 
         self._paths = records.column(Field.PATH, keep=b"").map(urls.page_path)
         self._queries = records.column(Field.QUERY, keep=b"&=")
-        self._kinds = self._paths.map(urls.path_kind).to_numpy()
+        by_path = self._paths.map(urls.path_kind).to_numpy()
         by_query = self._queries.map(urls.query_kind).to_numpy()
-        self._kinds = np.where(self._kinds == Kind.PAGE, by_query, self._kinds)
+        self._kinds = np.where(by_path == Kind.PAGE, by_query, by_path).astype(np.uint8)
+        methods = records.column(Field.METHOD)
+        self._is_get = methods.map(lambda method: method.fill_null("GET") == "GET").to_numpy()
         agents = records.column(Field.AGENT)
-        self._agents = agents.map(classify_agent).to_numpy()
-        self._agent_hashes = _hashes(agents, seed=1)
-        self._may_be_person = (self._agents != Agent.BOT) | settings.keep_bots
+        self._agents = classify_agents(agents.values).take(agents.codes)
+        may_be_person = (self._agents != Agent.BOT) | settings.keep_bots
 
+        roles = self._settle(may_be_person)
+        is_asset, gives_away = self._kinds == Kind.ASSET, self._gives_away()
+        is_hit, is_sign = roles >= 0, (is_asset | gives_away) & may_be_person
+        among = np.flatnonzero(is_hit | is_sign)
+        rows = self._who(among, agents).with_columns(
+            assets=is_asset.take(among), gives_away=gives_away.take(among)
+        )
+        self.hits = rows.drop("assets", "gives_away").filter(is_hit.take(among))
+        self.hits = self.hits.with_columns(**self._what(np.flatnonzero(is_hit), roles, first_order))
+        signs = rows.lazy().filter(is_sign.take(among)).group_by("visitor", "host", "from_host")
+        self.signs = signs.agg(pl.sum("assets"), pl.any("gives_away")).collect()
+
+    def _settle(self, may_be_person: np.ndarray) -> np.ndarray:
+        """Count the outcomes that are already certain. Returns each request's role, or -1."""
         outcome = self._outcomes()
-        looks_like_page = outcome == Outcome.PAGE_VIEW
-        self._is_view = looks_like_page & self._may_be_person
-        outcome[looks_like_page & ~self._may_be_person] = Outcome.BOT_AGENT
-        self._is_optional = np.isin(outcome, _KIND_OUTCOMES[1:]) & self._may_be_person
-        self._is_optional &= bool(settings.include)
-        counts = np.bincount(outcome[~self._is_view & ~self._is_optional]).tolist()
+        outcome[(outcome == Outcome.PAGE_VIEW) & ~may_be_person] = Outcome.BOT_AGENT
+        roles = np.where(outcome == Outcome.PAGE_VIEW, np.int8(Role.VIEW), np.int8(-1))
+        if self._settings.include:
+            roles[np.isin(outcome, _KIND_OUTCOMES[1:]) & may_be_person] = Role.IF_INCLUDED
+        counts = np.bincount(outcome[roles < 0]).tolist()
         self.outcomes = Counter({Outcome(index): count for index, count in enumerate(counts)})
+        status = self._records.status
+        missing = np.flatnonzero(((status == 404) | (status == 410)) & self._is_get & may_be_person)
+        roles[missing[self._paths.take(missing).map(urls.could_be_link).to_numpy()]] = Role.NOT_FOUND
+        return roles
 
     def _outcomes(self) -> np.ndarray:
-        status, methods = self._records.status, self._records.column(Field.METHOD)
-        self._is_get = methods.map(lambda method: method.fill_null("GET") == "GET").to_numpy()
+        status = self._records.status
         has_path = self._paths.map(lambda path: path.str.starts_with("/").fill_null(False))
-        answered = (status // 100 == 2) | (status == 304) | (status == ABSENT)
+        answered = ((status >= 200) & (status < 300)) | (status == 304) | (status == ABSENT)
         reasons = {
             Outcome.MALFORMED: ~has_path.to_numpy() & self._is_get,
             Outcome.OTHER_METHOD: ~self._is_get,
-            Outcome.REDIRECT: (status // 100 == 3) & ~answered,
+            Outcome.REDIRECT: (status >= 300) & (status < 400) & ~answered,
             Outcome.ERROR: ~answered,
         }
         outcomes = [np.uint8(outcome) for outcome in reasons]
-        return np.select(list(reasons.values()), outcomes, _KIND_OUTCOMES[self._kinds])
+        return np.select(list(reasons.values()), outcomes, _KIND_OUTCOMES.take(self._kinds))
 
-    def hits(self, first_order: int) -> pl.DataFrame:
-        records = self._records
-        not_found = np.isin(records.status, (404, 410)) & self._is_get & self._may_be_person
-        is_link = self._paths.take(np.flatnonzero(not_found)).map(urls.could_be_link)
-        not_found[not_found] = is_link.to_numpy()
-        among = np.flatnonzero(self._is_view | self._is_optional | not_found)
-        roles = np.select(
-            [self._is_view[among], not_found[among]], [Role.VIEW, Role.NOT_FOUND], Role.IF_INCLUDED
-        )
-        referrer_paths = records.column(Field.REFERRER_PATH, among, keep=b"").map(urls.page_path)
-        referrer_queries = records.column(Field.REFERRER_QUERY, among, keep=b"&=")
-        columns = {
-            **self._who(among),
-            "time": records.time[among],
-            "order": first_order + among,
-            "target": self._target(self._paths.take(among), self._queries.take(among)),
-            "from_target": self._target(referrer_paths, referrer_queries),
-            "has_referrer_field": referrer_paths.codes > 0,
-            "role": roles.astype(np.uint8),
-            "kind": self._kinds[among],
-            "agent": self._agents[among],
-        }
-        return pl.DataFrame(columns)
+    def _gives_away(self) -> np.ndarray:
+        gives_away = self._kinds == Kind.ROBOTS
+        refused = np.flatnonzero(self._records.status >= 400)
+        gives_away[refused] |= self._paths.take(refused).map(urls.is_probe).to_numpy()
+        return gives_away
 
-    def signs(self) -> pl.DataFrame:
-        is_asset = self._kinds == Kind.ASSET
-        is_machine = self._kinds == Kind.ROBOTS
-        refused = np.flatnonzero(self._records.status // 100 == 4)
-        is_machine[refused] |= self._paths.take(refused).map(urls.is_probe).to_numpy()
-        among = np.flatnonzero((is_asset | is_machine) & self._may_be_person)
-        rows = pl.DataFrame({**self._who(among), "is_asset": is_asset[among]})
-        return rows.group_by("visitor", "host", "from_host").agg(
-            assets=pl.col("is_asset").sum(), gives_away=~pl.col("is_asset").all()
-        )
-
-    def _who(self, among: Longs) -> dict[str, np.ndarray]:
+    def _who(self, among: Longs, agents: Column) -> pl.DataFrame:
         addresses = clients(self._records, among)
-        client = _hashes(addresses, seed=2)
-        return {
-            "visitor": client ^ self._agent_hashes[among],
+        client = _hashes(addresses, seed=1)
+        columns = {
+            "visitor": client ^ _hashes(Column(agents.codes.take(among), agents.values), seed=2),
             "client": client,
             "is_proxy": addresses.map(is_proxy).to_numpy(),
             "host": self._host(self._own_hosts(among)),
             "from_host": self._host(self._records.column(Field.REFERRER_HOST, among)),
         }
+        return pl.DataFrame(columns)
+
+    def _what(self, among: Longs, roles: np.ndarray, first_order: int) -> dict[str, np.ndarray]:
+        records = self._records
+        referrer_paths = records.column(Field.REFERRER_PATH, among, keep=b"").map(urls.page_path)
+        referrer_queries = records.column(Field.REFERRER_QUERY, among, keep=b"&=")
+        size = np.where(records.status.take(among) == 200, records.bytes.take(among), ABSENT)
+        return {
+            "time": records.time.take(among),
+            "order": first_order + among,
+            "target": self._target(self._paths.take(among), self._queries.take(among)),
+            "from_target": self._target(referrer_paths, referrer_queries),
+            "has_referrer_field": referrer_paths.codes > 0,
+            "bytes": size.clip(-1, np.iinfo(np.int16).max).astype(np.int16),
+            "role": roles.take(among),
+            "kind": self._kinds.take(among),
+            "agent": self._agents.take(among),
+        }
 
     def _own_hosts(self, among: Longs) -> Column:
         hosts, tallies = self._records.column(Field.HOST, among), self._records.tallies
         files = [FILE_MARK + _ROTATION.sub("", tally.source.name) for tally in tallies]
-        file = np.searchsorted(np.cumsum([tally.requests for tally in tallies]), among, "right")
+        file = np.repeat(np.arange(len(files)), [tally.requests for tally in tallies]).take(among)
         unnamed = hosts.map(lambda host: host.fill_null("").is_in(["", "-", "_"])).to_numpy()
         codes = np.where(unnamed, len(hosts.values) + file, hosts.codes)
         return Column(codes, pl.concat([hosts.values, pl.Series(files)]))
 
     def _host(self, hosts: Column) -> np.ndarray:
-        hosts = hosts.map(
-            lambda host: (
-                pl.when(host.str.starts_with(FILE_MARK))
-                .then(host)
-                .otherwise(site_name(host.fill_null("")))
-            )
-        )
-        hashes = hosts.values.hash(3)
+        hosts = hosts.map(_site_or_file)
+        hashes = hosts.values.hash(HOST_SEED)
         self.hosts.append(pl.DataFrame({"host": hashes, "name": hosts.values}))
-        return hashes.to_numpy()[hosts.codes]
+        return hashes.to_numpy().take(hosts.codes)
 
     def _target(self, paths: Column, queries: Column) -> np.ndarray:
         """Hash each path with its query, and note the text of each distinct pair."""
-        keep = self._settings.keep_query
-        if keep == "none":
-            queries = Column(np.zeros_like(queries.codes), queries.values.head(1))
-        tidy = urls.without_noise if keep == "auto" else lambda query: query
-        queries = queries.map(
-            lambda query: tidy(query.fill_null("").str.strip_prefix("?").replace("-", ""))
-        )
+        queries = queries.map(lambda query: urls.page_query(query, self._settings.keep_query))
         hashes = _hashes(paths, seed=4) ^ _hashes(queries, seed=5)
         first = pl.Series(hashes).arg_unique().to_numpy()
         texts = {
@@ -212,5 +207,10 @@ class _Block:
         return hashes
 
 
+def _site_or_file(host: pl.Expr) -> pl.Expr:
+    is_file = host.str.starts_with(FILE_MARK)
+    return pl.when(is_file).then(host).otherwise(site_name(host.fill_null("")))
+
+
 def _hashes(column: Column, seed: int) -> np.ndarray:
-    return column.values.hash(seed).to_numpy()[column.codes]
+    return column.values.hash(seed).to_numpy().take(column.codes)

@@ -18,6 +18,7 @@ from goeswith._core.progress import progress
 from goeswith._core.tasks import run_tasks
 from goeswith._logs import bots, proxies
 from goeswith._logs.agents import Agent
+from goeswith._logs.background import find_background
 from goeswith._logs.blocks import Source, find_sources, plan_parts
 from goeswith._logs.buckets import make_buckets
 from goeswith._logs.hits import Gathered, gather
@@ -152,7 +153,7 @@ def _sessionise(found: _Found, settings: Settings, folder: WorkFolder, run: Run)
 
     with progress("Finding visits", 2 * len(buckets), "steps") as advance:
         task = functools.partial(survey, parameters.select("target", "value"))
-        surveys, visitors = zip(*_counting(run(task, buckets), advance), strict=True)
+        surveys, surveyed = zip(*_counting(run(task, _draining(buckets)), advance), strict=True)
         counts = Survey.total(surveys)
         del surveys
         if is_hidden := proxies.hides_visitors(counts):
@@ -170,10 +171,11 @@ def _sessionise(found: _Found, settings: Settings, folder: WorkFolder, run: Run)
             empty_agent_is_bot=not settings.keep_bots
             and 10 * agents.get(Agent.BROWSER, 0) > agents.get(Agent.EMPTY, 0),
             judge_behaviour=not settings.keep_bots and not is_hidden,
-            assetless=_assetless(counts, sites),
+            assetless=bots.find_assetless(counts.styles, sites),
+ background=find_background(counts.targets),
         )
         del counts, targets, parameters
-        jobs = zip(buckets, visitors, strict=True)
+        jobs, surveyed = _draining(list(surveyed)), ()
         visits = list(_counting(run(functools.partial(visit, decisions), jobs), advance))
 
     folder.keep_only(bucket.views for bucket in visits)
@@ -186,24 +188,16 @@ def _sessionise(found: _Found, settings: Settings, folder: WorkFolder, run: Run)
     return Sessions(views, broken, ledger_table(lines), found.account.unparsed(), warnings)
 
 
+def _draining(items: list[Any]) -> Iterator[Any]:
+    """Let go of each item as it is handed out."""
+    while items:
+        yield items.pop(0)
+
+
 def _counting(results: Iterator[Any], advance: Callable[[float], None]) -> Iterator[Any]:
     for result in results:
         advance(1)
         yield result
-
-
-def _assetless(counts: Survey, sites: Sites) -> pl.DataFrame:
-    """`host, size, arrival` where loading no asset marks a bot. Each site is judged by itself."""
-    styles = counts.styles.join(sites.of_host, on="host").drop("host")
-    by_site = styles.group_by("site", "size", "arrival", "has_assets").sum()
-    enough = by_site.filter(pl.sum("visitors").over("site") >= bots.ENOUGH_VISITORS)
-    rows = [
-        (site, *style)
-        for (site,), table in enough.group_by("site")
-        for style in bots.assetless_styles(table)
-    ]
-    schema = {"site": pl.UInt32, "size": pl.Int8, "arrival": pl.Int8}
-    return pl.DataFrame(rows, schema, orient="row").join(sites.of_host, on="site").drop("site")
 
 
 def _log_summary(lines: Counter[Outcome], views: Views, sites: Sites, is_hidden: bool) -> None:

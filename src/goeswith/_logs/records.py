@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from goeswith._logs.blocks import LINE_LIMIT, Piece
-from goeswith._logs.kernels.fields import BYTES, CLOCK, STATUS, Bytes, Field, Ints, Longs
+from goeswith._logs.kernels.fields import Bytes, Field, Ints, Longs
 from goeswith._logs.kernels.scan import split_lines
 from goeswith._logs.kernels.settle import SECOND, settle
 from goeswith._logs.kernels.values import decode_percent, intern
@@ -22,6 +22,7 @@ _SHORTEST_REQUEST = 12
 _SAMPLE_CHARACTERS = 500
 _SEED = secrets.randbits(62)  # So that no log can be made to collide in the hash tables.
 _ESCAPE = re.compile(rb'\\(?:x([0-9a-fA-F]{2})|(["\\/])|u[0-9a-fA-F]{4}(?:\\u[dD][c-fC-F]\w\w)?)')
+_ONLY_NULL = pl.Series([None], dtype=pl.String)
 _CONTROLS = bytes([*range(32), 127])
 
 
@@ -36,7 +37,7 @@ class Column(NamedTuple):
 
     def take(self, among: Longs) -> "Column":
         """Some of the rows, with only the values that they use."""
-        codes = self.codes[among]
+        codes = self.codes.take(among)
         is_used = np.zeros(len(self.values), bool)
         is_used[codes] = is_used[0] = True
         return Column((np.cumsum(is_used, dtype=np.int32) - 1)[codes], self.values.filter(is_used))
@@ -45,7 +46,7 @@ class Column(NamedTuple):
         return self.values.gather(self.codes)
 
     def to_numpy(self) -> np.ndarray:
-        return self.values.to_numpy()[self.codes]
+        return self.values.to_numpy().take(self.codes)
 
 
 class Records:
@@ -55,17 +56,18 @@ class Records:
         self.format = format
         joined = block[0].data if len(block) == 1 else bytearray().join(p.data for p in block)
         self._data = np.frombuffer(joined, np.uint8)
+        self._scratch = np.empty_like(self._data)
         lines = _lines(self._data)
         lengths = lines[:, 1] - lines[:, 0]
-        ignored = (lengths == 0) | (self._data[lines[:, 0]] == ord("#"))
+        ignored = (lengths == 0) | (self._data.take(lines[:, 0]) == ord("#"))
         tried = np.flatnonzero(~ignored & (lengths >= _SHORTEST_REQUEST) & (lengths <= LINE_LIMIT))
-        numbers = self._match(lines[tried])
+        numbers = self._match(lines.take(tried, axis=0))
 
         midnights = self._midnights()
         dated = midnights != _NO_DATE
         self._rows: Ints = self._rows[dated]
-        self.time = midnights[dated] * SECOND + numbers[self._rows, CLOCK]
-        self.status, self.bytes = numbers[self._rows, STATUS], numbers[self._rows, BYTES]
+        clock, self.status, self.bytes = numbers.take(self._rows, axis=1)
+        self.time = midnights[dated] * SECOND + clock
 
         parsed = np.zeros(len(lines), bool)
         parsed[tried[self._rows]] = True
@@ -80,16 +82,17 @@ class Records:
 
     def column(self, field: Field, among: Longs | None = None, keep: bytes | None = None) -> Column:
         """A field's text. With `keep`, percent escapes are undone, but for those bytes."""
-        rows = self._rows if among is None else self._rows[among]
-        codes = np.empty(len(rows), np.int32)
+        rows = self._rows if among is None else self._rows.take(among)
+        spans, codes = self._spans[field], np.zeros(len(rows), np.int32)
+        if not spans.any():
+            return Column(codes, _ONLY_NULL)
         table = np.zeros(2 << len(rows).bit_length(), np.int32)
-        buffer = np.empty(len(self._data), np.uint8)
-        size = intern(self._data, self._spans, int(field), rows, _SEED, table, codes, buffer)
-        text = self._unescape(buffer[:size].tobytes(), field)
+        hashes = np.empty(len(rows) + 1, np.int64)
+        size = intern(self._data, spans, rows, _SEED, table, hashes, codes, self._scratch)
+        text = self._unescape(self._scratch[:size].tobytes(), field)
         if keep is not None:
             text = _decode_percent(text, keep)
-        values = pl.Series([text.decode(errors="backslashreplace")]).str.split("\n").explode()
-        return Column(codes, values.scatter(0, None))
+        return Column(codes, _split(text.decode(errors="backslashreplace")))
 
     def _unescape(self, text: bytes, field: Field) -> bytes:
         if self.format.backslashes and b"\\" in text:
@@ -104,8 +107,8 @@ class Records:
 
     def _match(self, lines: Ints) -> Longs:
         """Try each layout on the lines that none before it fitted."""
-        self._spans = np.zeros((len(lines), len(Field), 2), np.int32)
-        numbers = np.empty((len(lines), 3), np.int64)
+        self._spans = np.zeros((len(Field), len(lines), 2), np.int32)
+        numbers = np.empty((3, len(lines)), np.int64)
         left = np.arange(len(lines), dtype=np.int32)
         for layout in self.format.layouts:
             if len(left):
@@ -151,6 +154,13 @@ def _lines(data: Bytes) -> Ints:
         count, position = split_lines(data, position, lines)
         found.append(lines[:count])
     return np.concatenate(found)
+
+
+def _split(text: str) -> pl.Series:
+    """A null, and then what follows each newline."""
+    if len(text) < 50_000:  # A call into Polars costs as much as a thousand strings.
+        return pl.Series([None, *text.split("\n")[1:]], dtype=pl.String)
+    return _ONLY_NULL.clone().append(pl.Series([text[1:]]).str.split("\n")[0]).rechunk()
 
 
 def _unescaped(escape: re.Match[bytes]) -> bytes:

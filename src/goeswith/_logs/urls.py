@@ -21,13 +21,15 @@ def _folders(names: str) -> str:
     return rf"/(?:{'|'.join(names.split())})(?:/|$)"
 
 
-# The first kind that matches wins. Paths have no final slash here.
+_ASSETS = _extensions("""
+    css m?js map wasm png jpe?g gif webp avif svgz? ico bmp tiff? x[bp]m heic cur woff2? ttf otf eot
+    swf htc class axd webmanifest mp[34] m4[asv] mpe?g mov avi webm og[gv] wav au flac flv m3u8 mpd
+    ts vtt
+""")
+# For other paths, the first kind that matches wins. Paths have no final slash here.
 _PATHS = {
     Kind.ROBOTS: (r"^/(?:robots\.txt|(?:wp-)?sitemap[^/]*\.xml(?:\.gz)?)$",),
     Kind.ASSET: (
-        _extensions("""css m?js map wasm png jpe?g gif webp avif svgz? ico bmp tiff? x[bp]m heic cur
-            woff2? ttf otf eot swf htc class axd webmanifest mp[34] m4[asv] mpe?g mov avi webm
-            og[gv] wav au flac flv m3u8 mpd ts vtt"""),
         _folders("_next/(?:static|image) _nuxt _astro _vercel/image cdn-cgi/image"),
         r"/(?:load|load-styles|load-scripts|timthumb|css|js|thumb|captcha)\.php$",
     ),
@@ -75,13 +77,22 @@ _NOISY_PARAMETER = (
 
 def page_path(path: pl.Expr) -> pl.Expr:
     """One spelling for `/docs`, `/docs/`, `//docs`, `/docs/index.html` and `/docs;jsessionid=1`."""
-    single = path.str.replace_all(r"(?i);jsessionid=[^/]*", "").str.replace_all("//+", "/")
+    odd = _only(path, r"//|;|/index\.|efault\.")
+    single = odd.str.replace_all(r"(?i);jsessionid=[^/]*", "").str.replace_all("//+", "/")
     bare = single.str.replace(r"/(?:index\.(?:s?html?|php|jsp)|[dD]efault\.(?:aspx?|html?))$", "")
-    return bare.str.strip_suffix("/").replace("", "/")
+    spelled = pl.coalesce(bare, path).str.strip_suffix("/")
+    return pl.when(spelled == "").then(pl.lit("/")).otherwise(spelled)
 
 
 def path_kind(path: pl.Expr) -> pl.Expr:
-    return _first_match(path, {kind: "|".join(patterns) for kind, patterns in _PATHS.items()})
+    patterns = {kind: "|".join(patterns) for kind, patterns in _PATHS.items()}
+    rare = _first_match(_only(path, "(?i)" + "|".join(patterns.values())), patterns)
+    return pl.when(path.str.contains(f"(?i){_ASSETS}")).then(int(Kind.ASSET)).otherwise(rare)
+
+
+def _only(text: pl.Expr, pattern: str) -> pl.Expr:
+    """Null where a quick test fails, which spares most values the slow ones."""
+    return pl.when(text.str.contains(pattern)).then(text)
 
 
 def query_kind(query: pl.Expr) -> pl.Expr:
@@ -104,6 +115,10 @@ def could_be_link(path: pl.Expr) -> pl.Expr:
     return ~path.str.contains(_UNBIDDEN).fill_null(True) & ~is_probe(path)
 
 
-def without_noise(query: pl.Expr) -> pl.Expr:
-    """Drop the known tracking, session and cache parameters."""
-    return ("&" + query).str.replace_all(_NOISY_PARAMETER, "").str.strip_chars("&")
+def page_query(query: pl.Expr, keep_query: object) -> pl.Expr:
+    """What of a query may belong to a page's name: by default, no known noise."""
+    text = query.fill_null("").str.strip_prefix("?")
+    text = pl.when(text != "-", keep_query != "none").then(text).otherwise(pl.lit(""))
+    if keep_query != "auto":
+        return text
+    return ("&" + text).str.replace_all(_NOISY_PARAMETER, "").str.strip_chars("&")

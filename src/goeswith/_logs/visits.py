@@ -2,19 +2,18 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
 from goeswith._logs import bots
 from goeswith._logs.agents import Agent
-from goeswith._logs.buckets import Bucket
 from goeswith._logs.hits import Role
 from goeswith._logs.ledger import Outcome
 from goeswith._logs.pages import matches
 from goeswith._logs.settings import Settings
 from goeswith._logs.sites import Sites
 from goeswith._logs.store import Stored, put, scan
+from goeswith._logs.survey import Surveyed
 from goeswith._logs.urls import Kind
 
 _BY_KIND = {
@@ -36,7 +35,8 @@ class Decisions:
     names: pl.Series | None  # Only where globs need them.
     empty_agent_is_bot: bool
     judge_behaviour: bool
-    assetless: pl.DataFrame  # host, size, arrival
+    assetless: pl.DataFrame  # `bots.STYLE`
+    background: pl.Series  # Targets that are no pages after all.
 
 
 @dataclass
@@ -51,11 +51,9 @@ class Visits:
     outcomes: Counter[Outcome]
 
 
-def visit(decisions: Decisions, job: tuple[Bucket, Stored]) -> Visits:
-    bucket, visitors = job
-    hits = _named(bucket.hits(), decisions).join(
-        _verdicts(scan(visitors), decisions), on="visitor", how="left"
-    )
+def visit(decisions: Decisions, bucket: Surveyed) -> Visits:
+    hits = _named(scan(bucket.hits), decisions)
+    hits = _look_up(hits, _verdicts(scan(bucket.visitors), decisions), "visitor")
     judged = hits.with_columns(outcome=_outcome(decisions)).drop("verdict", "kind").collect()
     is_missing = pl.col("role") == Role.NOT_FOUND
     counts = judged.filter(~is_missing)["outcome"].value_counts()
@@ -63,7 +61,7 @@ def visit(decisions: Decisions, job: tuple[Bucket, Stored]) -> Visits:
 
     kept = judged.filter(pl.col("outcome") == Outcome.PAGE_VIEW)
     views, missing = (
-        kept.filter(~is_missing).sort("visitor", "time", "order"),
+        kept.filter(~is_missing),
         kept.filter(is_missing),
     )
     if decisions.judge_behaviour:
@@ -89,16 +87,19 @@ def visit(decisions: Decisions, job: tuple[Bucket, Stored]) -> Visits:
 def _named(hits: pl.LazyFrame, decisions: Decisions) -> pl.LazyFrame:
     """Add each hit's `site` and `name`, and `from_name` where it came from the same site."""
     targets, sites = decisions.targets.lazy(), decisions.sites
-    internal = sites.internal.lazy().with_columns(is_internal=True)
-    return (
-        hits.drop("client", "is_proxy", "agent")
-        .join(sites.of_host.lazy(), on="host", how="left")
-        .join(internal, on=["site", "from_host"], how="left")
-        .with_columns(from_target=pl.when("is_internal").then("from_target"))
-        .join(targets, on="target", how="left")
-        .join(targets.select(from_target="target", from_name="name"), on="from_target", how="left")
-        .drop("host", "target", "from_target", "is_internal")
-    )
+    is_background = pl.col("target").is_in(decisions.background.implode())
+    is_background &= pl.col("kind") == Kind.PAGE
+    hits = hits.with_columns(kind=pl.when(is_background).then(int(Kind.ENDPOINT)).otherwise("kind"))
+    hits = _look_up(hits, sites.of_host.lazy(), "host")
+    hits = _look_up(hits, sites.internal.lazy().with_columns(is_internal=True), "site", "from_host")
+    hits = hits.with_columns(from_target=pl.when("is_internal").then("from_target"))
+    hits = _look_up(hits, targets, "target")
+    hits = _look_up(hits, targets.select(from_target="target", from_name="name"), "from_target")
+    return hits.drop("host", "target", "from_target", "is_internal")
+
+
+def _look_up(rows: pl.LazyFrame, table: pl.LazyFrame, *key: str) -> pl.LazyFrame:
+    return rows.join(table, on=key, how="left", maintain_order="left")
 
 
 def _verdicts(visitors: pl.LazyFrame, decisions: Decisions) -> pl.LazyFrame:
@@ -113,21 +114,30 @@ def _verdicts(visitors: pl.LazyFrame, decisions: Decisions) -> pl.LazyFrame:
         .when(judged, "should_load", pl.col("assets") == 0, pl.col("agent") == Agent.BROWSER)
         .then(int(Outcome.BOT_NO_ASSETS))
     )
-    styled = visitors.join(assetless, on=["host", "size", "arrival"], how="left")
+    styled = visitors.join(assetless, on=bots.STYLE, how="left")
     return styled.select("visitor", verdict=verdict).drop_nulls()
 
 
 def _outcome(decisions: Decisions) -> pl.Expr:
-    outcome: Any = pl.when(pl.col("site").is_null()).then(int(Outcome.OTHER_SITE))
+    settings = decisions.settings
+    is_wanted = (pl.col("kind") == Kind.PAGE) | (pl.col("role") == Role.NOT_FOUND)
+    is_excluded = pl.lit(False)
     if decisions.names is not None:
-        settings = decisions.settings
-        site, name = pl.lit(decisions.sites.names), pl.lit(decisions.names)
-        page = site.gather(pl.col("site")), name.gather(pl.col("name"))
-        if settings.include:
-            left_out = pl.col("kind").replace_strict({int(k): int(v) for k, v in _BY_KIND.items()})
-            outcome = outcome.when(~matches(settings.include, *page)).then(left_out)
-        outcome = outcome.when(matches(settings.exclude, *page)).then(int(Outcome.EXCLUDED))
-    return outcome.otherwise(pl.col("verdict").fill_null(int(Outcome.PAGE_VIEW))).cast(pl.UInt8)
+        site = pl.lit(decisions.sites.names).gather(pl.col("site"))
+        name = pl.lit(decisions.names).gather(pl.col("name"))
+        is_wanted = matches(settings.include, site, name) if settings.include else is_wanted
+        is_excluded = matches(settings.exclude, site, name)
+    by_kind = pl.Series([int(_BY_KIND[kind]) for kind in Kind], dtype=pl.UInt8)
+    return (
+        pl.when(pl.col("site").is_null())
+        .then(int(Outcome.OTHER_SITE))
+        .when(~is_wanted)
+        .then(pl.lit(by_kind).gather(pl.col("kind")))
+        .when(is_excluded)
+        .then(int(Outcome.EXCLUDED))
+        .otherwise(pl.col("verdict").fill_null(int(Outcome.PAGE_VIEW)))
+        .cast(pl.UInt8)
+    )
 
 
 def _cut_sessions(views: pl.DataFrame, decisions: Decisions) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -1,6 +1,6 @@
 """What the kernels agree on: the fields of a request, and the bytes that they look for.
 
-`spans[row, field]` is the start and the end of a field within the block's bytes. An end of 0 means
+`spans[field, row]` is the start and the end of a field within the block's bytes. An end of 0 means
 that the line has no such field.
 """
 
@@ -42,8 +42,7 @@ Field = IntEnum(
     start=0,
 )
 
-# The columns of `numbers[row]`, and what they hold for a "-" and for a field that is not there.
-CLOCK, STATUS, BYTES = range(3)
+# What a number becomes where the log has "-", and where it has no such field.
 DASH, ABSENT = -1, -2
 
 NEWLINE, SPACE, QUOTE, BACKSLASH, COMMA, COLON, MINUS, DOT, SLASH, ZERO = b'\n "\\,:-./0'

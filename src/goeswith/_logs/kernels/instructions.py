@@ -14,7 +14,7 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
 
 
-def _call_c(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
+def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
     declaration = ir.FunctionType(returns, [argument.type for argument in arguments])
     function = cgutils.get_or_insert_function(builder.module, declaration, name)
     return builder.call(function, arguments)
@@ -26,21 +26,34 @@ def _find_byte(_: Any, data: Any, byte: Any, start: Any, end: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array, wanted, low, high = arguments
         first = _address(context, builder, data, array, low)
-        found = _call_c(builder, "memchr", first.type, first, wanted, builder.sub(high, low))
+        found = _call(builder, "memchr", first.type, first, wanted, builder.sub(high, low))
         distance = builder.sub(builder.ptrtoint(found, _WORD), builder.ptrtoint(first, _WORD))
         return builder.select(cgutils.is_null(builder, found), high, builder.add(low, distance))
 
     return numba.int64(data, numba.int32, numba.int64, numba.int64), emit
 
 
-def _same_bytes(_: Any, data: Any, one: Any, other: Any, length: Any) -> Any:
-    """Whether `data` holds the same `length` bytes at the positions `one` and `other`."""
+def _prefetch(_: Any, data: Any, position: Any) -> Any:
+    """Have the processor start to load the bytes at `position`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        left, right = (_address(context, builder, data, arguments[0], at) for at in arguments[1:3])
-        return cgutils.is_null(builder, _call_c(builder, "memcmp", _INT, left, right, arguments[3]))
+        first = _address(context, builder, data, *arguments)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), first, _INT(0), _INT(3), _INT(1))
+        return context.get_dummy_value()
 
-    return numba.boolean(data, numba.int64, numba.int64, numba.int64), emit
+    return numba.void(data, numba.int64), emit
+
+
+def _scramble(_: Any, word: Any) -> Any:
+    """Both halves of a 128-bit product, xored, so that every bit bears on every other."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(builder.zext(arguments[0], wide), wide(0x9E3779B97F4A7C15))
+        high = builder.lshr(product, wide(64))
+        return builder.trunc(builder.xor(product, high), _WORD)
+
+    return numba.int64(numba.int64), emit
 
 
 def _word_at(_: Any, data: Any, position: Any) -> Any:
@@ -50,9 +63,10 @@ def _word_at(_: Any, data: Any, position: Any) -> Any:
         first = _address(context, builder, data, *arguments)
         return builder.load(builder.bitcast(first, _WORD.as_pointer()), align=1)
 
-    return numba.uint64(data, numba.int64), emit
+    return numba.int64(data, numba.int64), emit
 
 
 find_byte: Any = intrinsic(_find_byte)
-same_bytes: Any = intrinsic(_same_bytes)
+prefetch: Any = intrinsic(_prefetch)
+scramble: Any = intrinsic(_scramble)
 word_at: Any = intrinsic(_word_at)

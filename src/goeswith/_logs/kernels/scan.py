@@ -10,6 +10,7 @@ from goeswith._logs.kernels.fields import (
     QUOTE,
     SPACE,
     Bytes,
+    Field,
     Ints,
 )
 from goeswith._logs.kernels.instructions import find_byte
@@ -22,6 +23,7 @@ QUOTED = 3  # At its own closing quote. A bare "-" will do in its place.
 
 OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET, LETTER_N = b"{}[]n"
 NO_MATCH = -1
+_TIME = int(Field.TIME)
 
 
 @kernel
@@ -116,10 +118,10 @@ def match_layout(
                         position = stop + length if seen == length else NO_MATCH
                         break
             if position == NO_MATCH:
-                for other in range(spans.shape[1]):
-                    spans[row, other, 1] = 0
+                for earlier in range(step):
+                    spans[steps[earlier, 0], row, 1] = 0
                 break
-            spans[row, field, 0], spans[row, field, 1] = start, stop
+            spans[field, row, 0], spans[field, row, 1] = start, stop
             if position >= end and step + 1 >= required:
                 break
 
@@ -167,8 +169,7 @@ def match_json(
             key = 0
             if stop == start or (stop == start + 1 and data[start] == MINUS):
                 continue
-            if spans[row, field, 1] == 0 or rank < ranks[field]:
-                spans[row, field, 0], spans[row, field, 1], ranks[field] = start, stop, rank
+            if spans[field, row, 1] == 0 or rank < ranks[field]:
+                spans[field, row, 0], spans[field, row, 1], ranks[field] = start, stop, rank
         if depth or position > end:
-            for other in range(spans.shape[1]):
-                spans[row, other, 1] = 0
+            spans[_TIME, row, 1] = 0

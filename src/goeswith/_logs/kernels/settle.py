@@ -2,18 +2,15 @@
 
 import numpy as np
 
-from goeswith._core.kernel import kernel, signed, subkernel
+from goeswith._core.kernel import inlined, kernel, signed
 from goeswith._logs.kernels.fields import (
     ABSENT,
-    BYTES,
-    CLOCK,
     COLON,
     DASH,
     DOT,
     MINUS,
     SLASH,
     SPACE,
-    STATUS,
     ZERO,
     Bytes,
     Field,
@@ -33,7 +30,7 @@ _REQUEST, _METHOD, _TARGET = int(Field.REQUEST), int(Field.METHOD), int(Field.TA
 _STATUS, _BYTES, _REFERRER = int(Field.STATUS), int(Field.BYTES), int(Field.REFERRER)
 
 
-@subkernel
+@inlined
 def _number(data: Bytes, start: int, end: int) -> int:
     """The whole number in `data[start:end]`, or else ABSENT, DASH or INVALID."""
     if end == 0:
@@ -49,10 +46,10 @@ def _number(data: Bytes, start: int, end: int) -> int:
     return value
 
 
-@subkernel
+@inlined
 def _read_time(data: Bytes, spans: Ints, row: int) -> int:
     """Microseconds since midnight, marking the date and the zone; with no date, since 1970."""
-    start, end = signed(spans[row, _TIME, 0]), signed(spans[row, _TIME, 1])
+    start, end = signed(spans[_TIME, row, 0]), signed(spans[_TIME, row, 1])
     clock = start  # The first hh:mm:ss that no colon follows: in 2025:10:00:00 that is 10:00:00.
     while clock + 8 <= end and not (
         data[clock + 2] == COLON
@@ -83,22 +80,22 @@ def _read_time(data: Bytes, spans: Ints, row: int) -> int:
             return INVALID
         seconds = 60 * seconds + count
     if clock > start:
-        spans[row, _DATE, 0], spans[row, _DATE, 1] = start, clock
-    spans[row, _ZONE, 0], spans[row, _ZONE, 1] = zone, end
+        spans[_DATE, row, 0], spans[_DATE, row, 1] = start, clock
+    spans[_ZONE, row, 0], spans[_ZONE, row, 1] = zone, end
     return seconds * SECOND + fraction
 
 
-@subkernel
+@inlined
 def _split_request(data: Bytes, spans: Ints, row: int) -> None:
     """Mark the method and the target. The protocol may be missing, and the target hold spaces."""
-    start, end = signed(spans[row, _REQUEST, 0]), signed(spans[row, _REQUEST, 1])
+    start, end = signed(spans[_REQUEST, row, 0]), signed(spans[_REQUEST, row, 1])
     position = start
     while position < end and (
         LETTER_A <= data[position] <= LETTER_Z or (position > start and data[position] == MINUS)
     ):
         position += 1
     if start < position < end and data[position] == SPACE:
-        spans[row, _METHOD, 0], spans[row, _METHOD, 1] = start, position
+        spans[_METHOD, row, 0], spans[_METHOD, row, 1] = start, position
     elif start == end or data[start] != SLASH:
         return
     while end > position and data[end - 1] == SPACE:
@@ -112,23 +109,23 @@ def _split_request(data: Bytes, spans: Ints, row: int) -> None:
             break
     while position < end and data[position] == SPACE:
         position += 1
-    spans[row, _TARGET, 0], spans[row, _TARGET, 1] = position, end
+    spans[_TARGET, row, 0], spans[_TARGET, row, 1] = position, end
 
 
-@subkernel
+@inlined
 def _split_url(data: Bytes, spans: Ints, row: int, fields: tuple[int, int, int, int]) -> None:
     """Mark a URL's path, and its host and query unless the line gives them apart."""
     url, host, path, query = fields
-    start, end = signed(spans[row, url, 0]), signed(spans[row, url, 1])
+    start, end = signed(spans[url, row, 0]), signed(spans[url, row, 1])
     mark = find_byte(data, QUESTION_MARK, start, end)
     slash = find_byte(data, SLASH, start, mark)
     if start < slash < mark - 1 and data[slash - 1] == COLON and data[slash + 1] == SLASH:
         start = find_byte(data, SLASH, slash + 2, mark)
-        if spans[row, host, 1] == 0:
-            spans[row, host, 0], spans[row, host, 1] = slash + 2, start
-    spans[row, path, 0], spans[row, path, 1] = start, mark
+        if spans[host, row, 1] == 0:
+            spans[host, row, 0], spans[host, row, 1] = slash + 2, start
+    spans[path, row, 0], spans[path, row, 1] = start, mark
     if mark < end:
-        spans[row, query, 0], spans[row, query, 1] = mark + 1, end
+        spans[query, row, 0], spans[query, row, 1] = mark + 1, end
 
 
 _TARGET_PARTS = (_TARGET, int(Field.HOST), int(Field.PATH), int(Field.QUERY))
@@ -139,33 +136,35 @@ _REFERRER_PARTS = (_REFERRER, _REFERRER + 1, _REFERRER + 2, _REFERRER + 3)
 def settle(data: Bytes, rows: Ints, spans: Ints, numbers: Longs) -> int:
     """Read the numbers and split the compound fields of each of `rows` that is a request.
 
+    `numbers` gets a row each of clocks, statuses and sizes.
     The others are wiped and moved to the front of `rows`. Returns how many they are.
     """
     left = 0
     for row in rows:
         clock = status = size = INVALID
-        if spans[row, _TIME, 1]:
+        if spans[_TIME, row, 1]:
             clock = _read_time(data, spans, row)
-            status = _number(data, signed(spans[row, _STATUS, 0]), signed(spans[row, _STATUS, 1]))
-            size = _number(data, signed(spans[row, _BYTES, 0]), signed(spans[row, _BYTES, 1]))
-        says_enough = spans[row, _REQUEST, 1] or (
-            spans[row, _TARGET, 1] and (status != ABSENT or spans[row, _METHOD, 1])
+            status = _number(data, signed(spans[_STATUS, row, 0]), signed(spans[_STATUS, row, 1]))
+            size = _number(data, signed(spans[_BYTES, row, 0]), signed(spans[_BYTES, row, 1]))
+        says_enough = spans[_REQUEST, row, 1] or (
+            spans[_TARGET, row, 1] and (status != ABSENT or spans[_METHOD, row, 1])
         )
         if INVALID in (clock, status, size) or status > 999 or not says_enough:
-            for field in range(spans.shape[1]):
-                spans[row, field, 1] = 0
+            for field in range(len(spans)):
+                if spans[field, row, 1]:  # Memory that is never written costs nothing.
+                    spans[field, row, 1] = 0
             rows[left] = row
             left += 1
             continue
-        numbers[row, CLOCK], numbers[row, STATUS], numbers[row, BYTES] = clock, status, size
-        if spans[row, _REQUEST, 1]:
+        numbers[0, row], numbers[1, row], numbers[2, row] = clock, status, size
+        if spans[_REQUEST, row, 1]:
             _split_request(data, spans, row)
-        if spans[row, _TARGET, 1]:
+        if spans[_TARGET, row, 1]:
             _split_url(data, spans, row, _TARGET_PARTS)
-        if spans[row, _REFERRER, 1]:
+        if spans[_REFERRER, row, 1]:
             _split_url(data, spans, row, _REFERRER_PARTS)
-        for position in range(spans[row, _ENDPOINT, 1] - 1, spans[row, _ENDPOINT, 0], -1):
+        for position in range(spans[_ENDPOINT, row, 1] - 1, spans[_ENDPOINT, row, 0], -1):
             if data[position] == COLON:
-                spans[row, _CLIENT, 0], spans[row, _CLIENT, 1] = spans[row, _ENDPOINT, 0], position
+                spans[_CLIENT, row, 0], spans[_CLIENT, row, 1] = spans[_ENDPOINT, row, 0], position
                 break
     return left

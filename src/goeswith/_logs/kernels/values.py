@@ -1,66 +1,63 @@
 """The distinct values of a field, so that all later work on text is done once for each."""
 
 from goeswith._core.kernel import inlined, kernel, signed, unsigned
-from goeswith._logs.kernels.fields import NEWLINE, ZERO, Bytes, Ints
-from goeswith._logs.kernels.instructions import same_bytes, word_at
+from goeswith._logs.kernels.fields import NEWLINE, ZERO, Bytes, Ints, Longs
+from goeswith._logs.kernels.instructions import prefetch, scramble, word_at
 
 PERCENT, LETTER_A = b"%a"
-_MIX = unsigned(0x9E3779B97F4A7C15)
+_AHEAD = 12  # Rows. The bytes of each are in another line of the processor's cache.
 
 
 @inlined
 def _hash(data: Bytes, start: int, end: int, seed: int) -> int:
-    state = unsigned(seed + end - start)
+    state = scramble(seed + end - start)
     if end - start < 8:
         for position in range(start, end):
-            state = (state ^ unsigned(data[position])) * _MIX
-    else:
-        for position in range(start, end - 8, 8):
-            state = (state ^ word_at(data, position)) * _MIX
-            state ^= state >> unsigned(32)
-        state = (state ^ word_at(data, end - 8)) * _MIX
-    return signed(((state ^ (state >> unsigned(32))) * _MIX) >> unsigned(33))
+            state ^= signed(data[unsigned(position)]) << 8 * (position - start)
+        return scramble(scramble(state))
+    while start < end - 8:
+        state = scramble(state ^ word_at(data, start))
+        start += 8
+    return scramble(scramble(state ^ word_at(data, end - 8)))
 
 
 @kernel
 def intern(
     data: Bytes,
     spans: Ints,
-    field: int,
     rows: Ints,
     seed: int,
     table: Ints,
+    hashes: Longs,
     codes: Ints,
     text: Bytes,
 ) -> int:
-    """Number the values of one field from 1, in order of appearance; 0 is for no field.
+    """Number the values that one field's `spans` mark, from 1 as they appear; 0 is for no field.
 
     Each is written to `text` after a newline, and the length of that text returned. `table` is an
-    empty hash table, its size a power of two above `len(rows)`. A slot holds an index plus one.
+    empty hash table of codes, its size a power of two above `len(rows)`. Values count as equal if
+    their 64-bit `hashes` are, which under a secret seed errs in one block of a billion.
     """
     size = count = 0
-    mask = len(table) - 1
+    mask = unsigned(len(table) - 1)
     for index in range(len(rows)):
-        start, end = signed(spans[rows[index], field, 0]), signed(spans[rows[index], field, 1])
+        prefetch(data, spans[unsigned(rows[min(index + _AHEAD, len(rows) - 1)]), 0])
+        row = unsigned(rows[index])
+        start, end = signed(spans[row, 0]), signed(spans[row, 1])
         if end == 0:
-            codes[index] = 0
             continue
-        slot = _hash(data, start, end, seed) & mask
-        while table[slot]:
-            row = rows[table[slot] - 1]
-            known = spans[row, field, 0]
-            same_length = spans[row, field, 1] - known == end - start
-            if same_length and same_bytes(data, start, known, end - start):
-                codes[index] = codes[table[slot] - 1]
-                break
-            slot = (slot + 1) & mask
-        else:
+        value = _hash(data, start, end, seed)
+        slot = unsigned(value) & mask
+        while table[slot] and hashes[unsigned(table[slot])] != value:
+            slot = (slot + unsigned(1)) & mask
+        if not table[slot]:
             count += 1
-            table[slot], codes[index] = index + 1, count
+            table[slot], hashes[count] = count, value
             text[size] = NEWLINE
             for offset in range(unsigned(end - start)):
                 text[unsigned(size + 1) + offset] = data[unsigned(start) + offset]
             size += 1 + end - start
+        codes[index] = table[slot]
     return size
 
 
