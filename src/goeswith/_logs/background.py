@@ -12,19 +12,16 @@ _PROMPT = 2 * SECOND  # Too soon after the last page for a person to have chosen
 _LEAST_PROMPT_VIEWS = 5
 
 
-def signs(views: pl.LazyFrame) -> pl.LazyFrame:
-    """For each target: its views, and how many were clicks, prompt, of known size, and tiny."""
-    is_prompt = (pl.col("time").diff() <= _PROMPT) & (pl.col("visitor") == pl.col("visitor").shift())
-    return (
-        views.select(
-            "target",
-            clicks="clicked",
-            prompt=pl.col("clicked") & is_prompt,
-            sized=pl.col("bytes") >= 0,
-            tiny=pl.col("bytes").is_between(0, _TINY_BYTES),
-        )
-        .group_by("target")
-        .agg(pl.all().sum(), views=pl.len())
+def signs(views: pl.DataFrame) -> pl.DataFrame:
+    """For each view, its target, and whether it is a click, prompt, of known size, and tiny."""
+    is_prompt = (pl.col("time").diff() <= _PROMPT) & (pl.col("visitor").diff() == 0)
+    return views.select(
+        "target",
+        views=pl.col("target").is_not_null(),
+        clicks="clicked",
+        prompt=pl.col("clicked") & is_prompt.fill_null(False),
+        sized=pl.col("bytes") >= 0,
+        tiny=pl.col("bytes").is_between(0, _TINY_BYTES),
     )
 
 
@@ -33,11 +30,11 @@ def find_background(counts: pl.DataFrame) -> pl.Series:
 
     Either sign counts only where most of the log's views lack it.
     """
-    total = counts.drop("target").cast(pl.Int64).sum().row(0, named=True)
+    total = counts.select(pl.exclude("target").cast(pl.Int64).sum()).row(0, named=True)
     views, sized = pl.col("views"), pl.col("sized")
     is_tiny = (pl.col("tiny") == sized) & (sized > 0) & (2 * pl.col("clicks") > views)
     is_prompt = (pl.col("prompt") >= 0.9 * views) & (views >= _LEAST_PROMPT_VIEWS)
     return counts.filter(
         (is_tiny & (4 * total["tiny"] < 3 * total["sized"]))
         | (is_prompt & (4 * total["prompt"] < 3 * total["clicks"]))
-    )["target"]
+    )["target"].cast(pl.Int32)

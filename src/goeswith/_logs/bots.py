@@ -5,8 +5,12 @@ from collections import defaultdict
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from goeswith._logs.index import Index, Sums, first_rows, pair
+from goeswith._logs.kernels.fields import Ints
 from goeswith._logs.kernels.settle import SECOND
 
 if TYPE_CHECKING:
@@ -16,7 +20,7 @@ if TYPE_CHECKING:
 _TOO_FAST = {12: 5, 30: 90, 100: 1200}
 _CLOCKWORK_PAGES = 20  # Different pages, one after another at a fixed interval.
 _CLOCKWORK_POLLS = 10  # The same page at a fixed interval.
-_REPEATS = (30, 3600)  # The same page so often within so many seconds, at any interval.
+_TOO_OFTEN = {30: 3600}  # The same page so often within so many seconds, at any interval.
 
 _FEW, _MANY = 2, 8  # Views, where the sizes of visitors begin.
 _ENOUGH_VISITORS = 20
@@ -47,7 +51,8 @@ def find_assetless(styles: pl.DataFrame, sites: "Sites") -> pl.DataFrame:
     """Each `STYLE` in which loading no asset marks a bot. Every site is judged by itself."""
     inside = sites.internal.with_columns(inside=pl.lit(Arrival.INSIDE, pl.Int8))
     styles = (
-        styles.join(sites.of_host, on="host")
+        styles.with_columns(site=pl.lit(sites.of_host).gather(pl.col("host")))
+        .drop_nulls("site")
         .join(inside, on=["site", "from_host"], how="left")
         .with_columns(manner=pl.coalesce("inside", "arrival"))
     )
@@ -58,7 +63,7 @@ def find_assetless(styles: pl.DataFrame, sites: "Sites") -> pl.DataFrame:
     rows = [(site, *key) for (site,), table in enough.group_by("site") for key in _droppable(table)]
     schema = {"site": pl.UInt32, "size": pl.Int8, "manner": pl.Int8}
     dropped = pl.DataFrame(rows, schema, orient="row")
-    return styles.filter(~pl.col("has_assets")).join(dropped, on=list(schema)).select(STYLE)
+    return styles.filter(~pl.col("has_assets")).join(dropped, on=list(schema)).select(STYLE).unique()
 
 
 def _droppable(counts: pl.DataFrame) -> list[tuple[int, int]]:
@@ -117,49 +122,37 @@ def _rates_among_people(
     }
 
 
-def too_fast(views: pl.DataFrame) -> pl.Series:
-    """The visitors who go through different pages faster, or more evenly, than a person can.
+def judge_timing(views: pl.DataFrame) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which of the views, sorted by visitor and time, are by too fast a visitor, and which polls.
 
-    Here and below, `views` is sorted by visitor and time.
+    A poll comes from a timer or a tab left open, whose visitor may read other pages in earnest.
     """
-    firsts = views.lazy().unique(["visitor", "page"], keep="first", maintain_order=True)
-    bursts = [_within(pages, seconds, "visitor") for pages, seconds in _TOO_FAST.items()]
-    burst = firsts.filter(pl.any_horizontal(bursts)).select("visitor")
-    even = _clockwork(firsts, ["visitor"], _CLOCKWORK_PAGES)
-    return pl.concat([burst, even]).unique().collect().to_series()
+    visitors = views["visitor"].to_numpy()
+    busy = np.flatnonzero(np.bincount(visitors)[visitors] >= min(_CLOCKWORK_POLLS, *_TOO_FAST))
+    rows = views.select("visitor", "site", "name", "time")[busy]
+    pages = Index().add(pair(rows["site"], rows["name"]))
+    habits = Index().add(pair(rows["visitor"], pages))  # One visitor's views of one page.
+
+    firsts = rows.select("time", key="visitor")[first_rows(habits)]
+    is_fast = np.isin(visitors, _inhuman(firsts, _TOO_FAST, _CLOCKWORK_PAGES))
+
+    is_repeated = np.bincount(habits)[habits] >= _CLOCKWORK_POLLS
+    repeats = rows.select("time").with_columns(key=habits).filter(is_repeated)
+    polls = _inhuman(repeats.sort("key", maintain_order=True), _TOO_OFTEN, _CLOCKWORK_POLLS)
+    is_polled = np.zeros(len(views), bool)
+    is_polled[busy] = np.isin(habits, polls)
+    return is_fast, is_polled & ~is_fast
 
 
-def polled(views: pl.DataFrame) -> pl.DataFrame:
-    """The `visitor` and `page` where a timer, or a tab left open, asks again and again."""
-    key = ["visitor", "page"]
-    by_page = views.lazy().sort(key, maintain_order=True)
-    often = by_page.filter(_within(*_REPEATS, *key)).select(key)
-    return pl.concat([often, _clockwork(by_page, key, _CLOCKWORK_POLLS)]).unique().collect()
-
-
-def busy(views: pl.DataFrame) -> pl.DataFrame:
-    """The views of those who have enough of them for the two rules above."""
-    least = min(_CLOCKWORK_POLLS, *_TOO_FAST)
-    return views.select("visitor", "page", "time").filter(pl.len().over("visitor") >= least)
-
-
-def _within(count: int, seconds: int, *key: str) -> pl.Expr:
-    """Whether a row is the last of `count` with the same key within `seconds`."""
-    same = [pl.col(name) == pl.col(name).shift(count - 1) for name in key]
-    return pl.all_horizontal(*same, pl.col("time").diff(count - 1) <= seconds * SECOND)
-
-
-def _clockwork(rows: pl.LazyFrame, key: list[str], least: int) -> pl.LazyFrame:
-    """The keys with at least `least` rows, most of whose gaps equal the gap before."""
-    same = pl.all_horizontal(pl.col(name) == pl.col(name).shift(2) for name in key)
-    gap = pl.col("time").diff()
-    slack = (gap // 20).clip(SECOND, 120 * SECOND)
-    is_even = (gap.diff().abs() <= slack) & (gap >= 3 * SECOND)
-    return (
-        rows.with_columns(is_even=is_even, same=same)
-        .filter("same")
-        .group_by(key)
-        .agg(gaps=pl.len(), share=pl.mean("is_even"))
-        .filter(pl.col("gaps") >= least - 2, pl.col("share") >= 0.75)
-        .select(key)
+def _inhuman(rows: pl.DataFrame, bursts: dict[int, int], least_even: int) -> Ints:
+    """The keys with so many rows in so many seconds, or with `least_even` at a fixed interval."""
+    key, time, gap = pl.col("key"), pl.col("time"), pl.col("time").diff()
+    in_burst = pl.any_horizontal(
+        (key.diff(count - 1) == 0) & (time.diff(count - 1) <= seconds * SECOND)
+        for count, seconds in bursts.items()
     )
+    slack = (gap // 20).clip(SECOND, 120 * SECOND)
+    is_even = (key.diff(2) == 0) & (gap.diff().abs() <= slack) & (gap >= 3 * SECOND)
+    signs = rows.select(key, rows=key.is_not_null(), bursts=in_burst, even=is_even).fill_null(False)
+    is_clockwork = (pl.col("rows") >= least_even) & (pl.col("even") >= 0.75 * (pl.col("rows") - 2))
+    return Sums().add(signs).table().filter((pl.col("bursts") > 0) | is_clockwork)["key"].to_numpy()

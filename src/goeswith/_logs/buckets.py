@@ -5,53 +5,52 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
-from goeswith._logs.store import Stored, scan
+from goeswith._logs.store import Stored, collect, scan
 
 BUCKET_ROWS = 200_000
+
+_SLOTS = 1 << 16
+
+
+def by_slot(table: pl.DataFrame) -> pl.DataFrame:
+    """Sort rows by a part of their visitor's hash, so that a bucket is a range of them."""
+    slots = table["visitor"].to_numpy().astype(np.uint16)
+    return table.with_columns(slot=slots)[np.argsort(slots, kind="stable")]
 
 
 @dataclass(frozen=True)
 class Bucket:
-    """The visitors whose hash lies in a range. Files are shared by all buckets, frames are not."""
+    """The visitors in a range of slots. Files are shared by all buckets, frames are not."""
 
-    low: int
-    high: int
-    hit_tables: list[Stored]
-    sign_tables: list[Stored]
+    slots: range
+    hits: list[Stored]
+    signs: list[Stored]
     folder: Path | None
 
-    def hits(self) -> pl.LazyFrame:
-        return self._scan(self.hit_tables)
-
-    def signs(self) -> pl.LazyFrame:
-        return self._scan(self.sign_tables)
-
-    def _scan(self, tables: list[Stored]) -> pl.LazyFrame:
-        frames = [scan(table) for table in tables if not isinstance(table, Path)]
+    def read(self, tables: list[Stored]) -> pl.DataFrame:
+        """This bucket's rows. Those of one visitor are in the order of the log."""
+        within = pl.col("slot").is_between(self.slots[0], self.slots[-1])
+        frames = [table for table in tables if not isinstance(table, Path)]
         if files := [table for table in tables if isinstance(table, Path)]:
-            frames.append(pl.scan_parquet(files, glob=False).filter(_within(self.low, self.high)))
-        return pl.concat(frames)
+            frames.append(collect(scan(files).filter(within)))
+        return pl.concat(frames).drop("slot")
 
 
 def make_buckets(
     hits: Sequence[Stored], signs: Sequence[Stored], rows: int, folder: Path | None
 ) -> list[Bucket]:
-    count = 1 + rows // BUCKET_ROWS
-    edges = [(index << 64) // count for index in range(count + 1)]
-    return [
-        Bucket(low, end - 1, _share(hits, low, end - 1), _share(signs, low, end - 1), folder)
-        for low, end in itertools.pairwise(edges)
-    ]
+    count = min(1 + rows // BUCKET_ROWS, _SLOTS)
+    edges = [index * _SLOTS // count for index in range(count + 1)]
+    ranges = itertools.starmap(range, itertools.pairwise(edges))
+    return [Bucket(slots, _share(hits, slots), _share(signs, slots), folder) for slots in ranges]
 
 
-def _share(tables: Sequence[Stored], low: int, high: int) -> list[Stored]:
-    shared: list[Stored] = [table for table in tables if isinstance(table, Path)]
-    if frames := [table for table in tables if not isinstance(table, Path)]:
-        shared.append(pl.concat(frames).filter(_within(low, high)))
-    return shared
+def _share(tables: Sequence[Stored], slots: range) -> list[Stored]:
+    def rows(frame: pl.DataFrame) -> pl.DataFrame:
+        start, stop = np.searchsorted(frame["slot"].to_numpy(), [slots.start, slots.stop]).tolist()
+        return frame.slice(start, stop - start)
 
-
-def _within(low: int, high: int) -> pl.Expr:
-    return pl.col("visitor").is_between(pl.lit(low, pl.UInt64), pl.lit(high, pl.UInt64))
+    return [table if isinstance(table, Path) else rows(table) for table in tables]

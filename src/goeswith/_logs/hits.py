@@ -19,6 +19,8 @@ from goeswith._logs import urls
 from goeswith._logs.addresses import clients, is_proxy, site_name
 from goeswith._logs.agents import Agent, classify_agents
 from goeswith._logs.blocks import Part
+from goeswith._logs.buckets import by_slot
+from goeswith._logs.index import Index, distinct_rows, first_rows
 from goeswith._logs.kernels.fields import ABSENT, Field, Longs
 from goeswith._logs.ledger import Outcome
 from goeswith._logs.records import Column, Records
@@ -30,7 +32,6 @@ from goeswith._logs.urls import Kind
 
 # Begins the stand-in host of a log that names none: the file's name, less what rotation adds.
 FILE_MARK = "\n"
-HOST_SEED = 3
 
 _ROTATION = re.compile(
     r"\.(?:gz|bz2|xz|zst)$|(?<=\.log)[._-].*|\.\d+(?=\.log|$|\.[gbxz])"
@@ -79,9 +80,8 @@ def gather(settings: Settings, job: tuple[Part, Path | None]) -> Gathered | None
         order += len(records)
     if not hits:
         return None
-    # Sorted on disk, so that a bucket reads only the row groups that hold its visitors.
-    tables = [pl.concat(frames) for frames in (hits, signs)]
-    stored = [put(table.sort("visitor") if folder else table, folder) for table in tables]
+    tables = [by_slot(pl.concat(frames)) for frames in (hits, signs)]
+    stored = [put(table, folder) for table in tables]
     names = pl.concat(hosts), pl.concat(targets)
     return Gathered(stored[0], stored[1], len(tables[0]), *names, outcomes, tallies, part.size)
 
@@ -109,13 +109,12 @@ class _Block:
         is_asset, gives_away = self._kinds == Kind.ASSET, self._gives_away()
         is_hit, is_sign = roles >= 0, (is_asset | gives_away) & may_be_person
         among = np.flatnonzero(is_hit | is_sign)
-        rows = self._who(among, agents).with_columns(
-            assets=is_asset.take(among), gives_away=gives_away.take(among)
-        )
-        self.hits = rows.drop("assets", "gives_away").filter(is_hit.take(among))
-        self.hits = self.hits.with_columns(**self._what(np.flatnonzero(is_hit), roles, first_order))
-        signs = rows.lazy().filter(is_sign.take(among)).group_by("visitor", "host", "from_host")
-        self.signs = signs.agg(pl.sum("assets"), pl.any("gives_away")).collect()
+        who = self._who(among, agents)
+        hits, signs = np.flatnonzero(is_hit.take(among)), np.flatnonzero(is_sign.take(among))
+        what = self._what(among.take(hits), roles, first_order)
+        self.hits = pl.DataFrame({name: column.take(hits) for name, column in who.items()} | what)
+        places = {name: who[name].take(signs) for name in ("visitor", "host", "from_host")}
+        self.signs = _signs(places, is_asset[is_sign], gives_away[is_sign])
 
     def _settle(self, may_be_person: np.ndarray) -> np.ndarray:
         """Count the outcomes that are already certain. Returns each request's role, or -1."""
@@ -150,17 +149,16 @@ class _Block:
         gives_away[refused] |= self._paths.take(refused).map(urls.is_probe).to_numpy()
         return gives_away
 
-    def _who(self, among: Longs, agents: Column) -> pl.DataFrame:
+    def _who(self, among: Longs, agents: Column) -> dict[str, np.ndarray]:
         addresses = clients(self._records, among)
         client = _hashes(addresses, seed=1)
-        columns = {
+        return {
             "visitor": client ^ _hashes(Column(agents.codes.take(among), agents.values), seed=2),
             "client": client,
             "is_proxy": addresses.map(is_proxy).to_numpy(),
             "host": self._host(self._own_hosts(among)),
             "from_host": self._host(self._records.column(Field.REFERRER_HOST, among)),
         }
-        return pl.DataFrame(columns)
 
     def _what(self, among: Longs, roles: np.ndarray, first_order: int) -> dict[str, np.ndarray]:
         records = self._records
@@ -189,7 +187,7 @@ class _Block:
 
     def _host(self, hosts: Column) -> np.ndarray:
         hosts = hosts.map(_site_or_file)
-        hashes = hosts.values.hash(HOST_SEED)
+        hashes = hosts.values.hash(3)
         self.hosts.append(pl.DataFrame({"host": hashes, "name": hosts.values}))
         return hashes.to_numpy().take(hosts.codes)
 
@@ -197,7 +195,7 @@ class _Block:
         """Hash each path with its query, and note the text of each distinct pair."""
         queries = queries.map(lambda query: urls.page_query(query, self._settings.keep_query))
         hashes = _hashes(paths, seed=4) ^ _hashes(queries, seed=5)
-        first = pl.Series(hashes).arg_unique().to_numpy()
+        first = distinct_rows(hashes)
         texts = {
             "target": hashes[first],
             "path": paths.values.gather(paths.codes[first]),
@@ -205,6 +203,17 @@ class _Block:
         }
         self.targets.append(pl.DataFrame(texts))
         return hashes
+
+
+def _signs(places: dict[str, np.ndarray], is_asset: np.ndarray, gives_away: np.ndarray) -> pl.DataFrame:
+    """One row for all that a visitor showed with one host and one referring host."""
+    codes = Index().add(places["visitor"] ^ places["host"] ^ (places["from_host"] >> 1))
+    first = first_rows(codes)
+    totals = {
+        "assets": np.bincount(codes, is_asset).astype(np.int32),
+        "gives_away": np.bincount(codes, gives_away) > 0,
+    }
+    return pl.DataFrame({name: column.take(first) for name, column in places.items()} | totals)
 
 
 def _site_or_file(host: pl.Expr) -> pl.Expr:

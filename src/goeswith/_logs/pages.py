@@ -6,7 +6,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from goeswith._logs.index import Index, first_rows
 from goeswith._logs.settings import Settings
+from goeswith._logs.store import collect
 
 SEVERAL_VISITORS = 3
 
@@ -19,6 +21,7 @@ def split_queries(targets: pl.DataFrame) -> pl.DataFrame:
     text = pl.col("text")
     return (
         targets.lazy()
+        .with_columns(target=pl.int_range(pl.len(), dtype=pl.Int32))
         .filter(pl.col("query") != "")
         .select("target", "path", text=pl.col("query").str.split("&"))
         .explode("text")
@@ -26,7 +29,7 @@ def split_queries(targets: pl.DataFrame) -> pl.DataFrame:
         .with_columns(
             # The whole of `view.cgi?Topic` is a value, of a parameter with no name.
             name=text.str.extract("^([^=]*=)").fill_null(""),
-            value=pl.col("path").hash(6) ^ text.hash(7),
+            value=(pl.col("path").hash(6) ^ text.hash(7)).reinterpret(signed=True),
         )
         .collect()
     )
@@ -34,8 +37,8 @@ def split_queries(targets: pl.DataFrame) -> pl.DataFrame:
 
 def name_pages(
     targets: pl.DataFrame, parameters: pl.DataFrame, visitors: pl.DataFrame, settings: Settings
-) -> tuple[pl.Series, pl.DataFrame]:
-    """The distinct names of pages, and for each `target` its `name` as a position among them."""
+) -> tuple[pl.Series, pl.Series]:
+    """The distinct names of pages, and for each target the position of its name among them."""
     if settings.keep_query == "auto":
         parameters = _shared(parameters, visitors)
     elif not isinstance(settings.keep_query, str):
@@ -49,21 +52,17 @@ def name_pages(
         .agg("text")
         .select("target", kept="?" + pl.col("text").list.join("&"))
     )
-    named = (
-        targets.lazy()
-        .join(queries, on="target", how="left")
-        .select("target", text=pl.coalesce(pl.col("path") + pl.col("kept"), "path", pl.lit("")))
-        .with_columns(key=pl.col("text").hash())
-        .collect()
-    )
-    names = named.select("key", "text").unique("key").with_row_index("name")
-    return names["text"], named.join(names.drop("text"), on="key").select("target", "name")
+    kept = collect(queries)
+    texts = targets["path"].fill_null("")
+    texts = texts.scatter(kept["target"], texts.gather(kept["target"]) + kept["kept"])
+    codes = Index().add(texts.hash())
+    return texts.gather(first_rows(codes)), pl.Series(codes, dtype=pl.UInt32)
 
 
 def _shared(parameters: pl.DataFrame, visitors: pl.DataFrame) -> pl.DataFrame:
     """Keep the parameters whose values visitors share, and hide the values that they do not."""
     is_shared = pl.col("visitors") >= SEVERAL_VISITORS
-    counted = parameters.join(visitors, on="value", how="left")
+    counted = parameters.join(visitors, left_on="value", right_on="key", how="left")
     naming = (
         counted.drop_nulls("visitors")
         .unique("value")

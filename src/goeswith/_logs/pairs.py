@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from goeswith._logs.index import Index, Sums, distinct_rows, pair
 from goeswith._logs.kernels.fields import Longs
 from goeswith._logs.kernels.pairs import SESSIONS, VISITORS, count_pairs
 from goeswith._logs.pages import SEVERAL_VISITORS
@@ -32,18 +33,13 @@ _SCHEMA = {
 def find_baskets(views: Views) -> pl.DataFrame:
     """`site, visitor, session, name`: each page once a session, a visitor's sessions together."""
     tables, visitors, sessions = [], 0, 0
-    for table in views.per_bucket(
-        lambda bucket: (
-            bucket.select("site", "visitor", "session", "name")
-            .unique(["session", "name"], maintain_order=True)
-            .sort("session")
-        )
-    ):
-        tables.append(
-            table.with_columns(pl.col("visitor") + visitors, pl.col("session") + sessions)
-        )
+    for bucket in views.per_bucket(lambda rows: rows.select("site", "visitor", "session", "name")):
+        rows = distinct_rows(pair(bucket["session"], bucket["name"]))
+        table = bucket[np.sort(pair(bucket["session"].to_numpy().take(rows), rows)) & 0xFFFFFFFF]
+        table = table.with_columns(pl.col("visitor") + visitors, pl.col("session") + sessions)
+        tables.append(table)
         if len(table):
-            visitors, sessions = (tables[-1][name][-1] + 1 for name in ("visitor", "session"))
+            visitors, sessions = table["visitor"][-1] + 1, table["session"][-1] + 1
     return pl.concat(tables)
 
 
@@ -68,12 +64,8 @@ def _site_pairs(views: Views, baskets: pl.DataFrame) -> pl.DataFrame:
     if several < SEVERAL_VISITORS:
         return pl.DataFrame(schema=_SCHEMA)
     min_count = max(SEVERAL_VISITORS, int(several * _LEAST_SUPPORT))
-    pages = (
-        baskets.with_columns(ordinary=np.repeat(is_ordinary, sizes))
-        .group_by("site", "name")
-        .agg(pl.len().alias("sessions"), pl.sum("ordinary"))
-        .cast({"sessions": pl.Int64, "ordinary": pl.Int64})
-    )
+    marks = baskets.select("name", sessions=True, ordinary=pl.Series(np.repeat(is_ordinary, sizes)))
+    pages = Sums().add(marks).table().cast(pl.Int64).with_columns(site=baskets["site"][0])
     chance = _Chance(pages["ordinary"].to_numpy(), sizes[is_ordinary])
     # From rare to common, so that the lower code of a pair is its antecedent.
     pages = pages.filter(pl.col("ordinary") >= min_count).sort("sessions", views.page("name"))
@@ -113,8 +105,9 @@ def _site_pairs(views: Views, baskets: pl.DataFrame) -> pl.DataFrame:
 
 def _encode(baskets: pl.DataFrame, sizes: Longs, names: pl.Series) -> tuple[Transactions, Longs]:
     """The sessions, with only the given pages, and the visitor of each."""
-    code = pl.col("name").replace_strict(names, pl.int_range(len(names), eager=True), default=-1)
-    codes = baskets.select(code.cast(pl.Int32)).to_series().to_numpy()
+    index = Index()
+    index.add(names)
+    codes = index.find(baskets["name"])
     ends = np.cumsum(sizes) - 1
     offsets = np.concatenate([[0], np.cumsum(codes >= 0)[ends]])
     labels = pl.int_range(len(names), dtype=pl.Int32, eager=True)

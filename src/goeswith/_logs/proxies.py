@@ -21,10 +21,10 @@ _LEAST_VIEWS_WITHOUT_AGENTS = 200
 
 def hides_visitors(survey: Survey) -> bool:
     """Whether most traffic is from a CDN's ranges, or from addresses that show many browsers."""
-    clients = survey.clients
+    clients = survey["clients"].cast(pl.Int64)
     views, assets = clients["views"].sum(), clients["assets"].sum()
-    if survey.agents["agent"].is_in([Agent.BROWSER]).any():
-        many = min(_MANY_BROWSERS, max(3, len(survey.browsers) // 2))
+    if survey["agents"]["agent"].is_in([Agent.BROWSER]).any():
+        many = min(_MANY_BROWSERS, max(3, len(survey["browsers"]) // 2))
         is_crowd = (pl.col("visitors") >= many) & (pl.col("views") >= _LEAST_VIEWS)
         # A scraper that keeps changing its agent looks like a crowd too, but loads no assets.
         measure, most = "assets" if 5 * assets > views else "views", 0.5

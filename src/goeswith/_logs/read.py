@@ -22,13 +22,14 @@ from goeswith._logs.background import find_background
 from goeswith._logs.blocks import Source, find_sources, plan_parts
 from goeswith._logs.buckets import make_buckets
 from goeswith._logs.hits import Gathered, gather
+from goeswith._logs.index import Dictionary
 from goeswith._logs.ledger import Outcome, ledger_table
 from goeswith._logs.pages import name_pages, split_queries
 from goeswith._logs.sessions import Sessions
 from goeswith._logs.settings import Settings
 from goeswith._logs.sites import Sites, find_sites
 from goeswith._logs.store import Stored, WorkFolder
-from goeswith._logs.survey import Survey, survey
+from goeswith._logs.survey import Numbering, Survey, survey
 from goeswith._logs.tally import Account
 from goeswith._logs.views import Views
 from goeswith._logs.visits import Decisions, visit
@@ -94,26 +95,6 @@ def _oldest_first(source: Source) -> tuple[str, int, str]:
     return (rotated[1], -int(rotated[2]), source.name) if rotated else (source.name, 0, "")
 
 
-class _Dictionary:
-    """Rows of text under their hash. Repeats are dropped whenever they may have doubled it."""
-
-    def __init__(self) -> None:
-        self._tables: list[pl.DataFrame] = []
-        self._waiting = 0
-
-    def add(self, table: pl.DataFrame) -> None:
-        self._tables.append(table)
-        self._waiting += len(table)
-        if self._waiting > max(len(self._tables[0]), 500_000):
-            self.merge()
-
-    def merge(self) -> pl.DataFrame:
-        distinct = pl.concat(self._tables).filter(pl.first().is_first_distinct())
-        # A copy of the text, which lets go of the buffers that held the repeats.
-        self._tables, self._waiting = [distinct.with_columns(pl.col(pl.String) + "")], 0
-        return self._tables[0]
-
-
 @dataclass
 class _Found:
     """All that the first step leaves."""
@@ -122,8 +103,8 @@ class _Found:
     hits: list[Stored] = field(default_factory=list)
     signs: list[Stored] = field(default_factory=list)
     rows: int = 0
-    hosts: _Dictionary = field(default_factory=_Dictionary)
-    targets: _Dictionary = field(default_factory=_Dictionary)
+    hosts: Dictionary = field(default_factory=Dictionary)
+    targets: Dictionary = field(default_factory=Dictionary)
     outcomes: Counter[Outcome] = field(default_factory=Counter)
 
 
@@ -145,23 +126,27 @@ def _gather(sources: list[Source], parts: Iterator[Gathered | None]) -> _Found:
 
 def _sessionise(found: _Found, settings: Settings, folder: WorkFolder, run: Run) -> Sessions:
     warnings = found.account.close()
-    hosts, targets = found.hosts.merge(), found.targets.merge()
+    hosts, targets = found.hosts.take_texts()["name"], found.targets.take_texts()
     parameters = split_queries(targets)
+    nowhere = hosts.to_list().index("")
+    values = parameters.select("target", "value")
+    numbering = Numbering(found.hosts.index, found.targets.index, nowhere, values)
     buckets = make_buckets(found.hits, found.signs, found.rows, folder.path_if_used)
     found.hits.clear()
     found.signs.clear()
 
     with progress("Finding visits", 2 * len(buckets), "steps") as advance:
-        task = functools.partial(survey, parameters.select("target", "value"))
-        surveys, surveyed = zip(*_counting(run(task, _draining(buckets)), advance), strict=True)
-        counts = Survey.total(surveys)
-        del surveys
+        counts, surveyed = Survey(), []
+        for tables, bucket in run(functools.partial(survey, numbering), _draining(buckets)):
+            counts.add(tables)
+            surveyed.append(bucket)
+            advance(1)
         if is_hidden := proxies.hides_visitors(counts):
             warnings.append(proxies.REMEDY)
             warn(proxies.REMEDY)
-        sites = find_sites(counts, hosts, settings.site)
-        names, numbers = name_pages(targets, parameters, counts.values, settings)
-        agents = dict(counts.agents.iter_rows())
+        sites = find_sites(counts, hosts.to_list(), settings.site)
+        names, numbers = name_pages(targets, parameters, counts["values"], settings)
+        agents = dict(counts["agents"].iter_rows())
         decisions = Decisions(
             settings,
             sites,
@@ -172,11 +157,10 @@ def _sessionise(found: _Found, settings: Settings, folder: WorkFolder, run: Run)
             and 10 * agents.get(Agent.BROWSER, 0) > agents.get(Agent.EMPTY, 0),
             judge_behaviour=not settings.keep_bots and not is_hidden,
             assetless=bots.find_assetless(counts.styles, sites),
- background=find_background(counts.targets),
+            background=find_background(counts["targets"]),
         )
         del counts, targets, parameters
-        jobs, surveyed = _draining(list(surveyed)), ()
-        visits = list(_counting(run(functools.partial(visit, decisions), jobs), advance))
+        visits = list(_counting(run(functools.partial(visit, decisions), _draining(surveyed)), advance))
 
     folder.keep_only(bucket.views for bucket in visits)
     lines = sum((bucket.outcomes for bucket in visits), found.outcomes)

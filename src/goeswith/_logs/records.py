@@ -160,7 +160,7 @@ def _split(text: str) -> pl.Series:
     """A null, and then what follows each newline."""
     if len(text) < 50_000:  # A call into Polars costs as much as a thousand strings.
         return pl.Series([None, *text.split("\n")[1:]], dtype=pl.String)
-    return _ONLY_NULL.clone().append(pl.Series([text[1:]]).str.split("\n")[0]).rechunk()
+    return pl.Series([text]).str.split("\n")[0].scatter(0, None)
 
 
 def _unescaped(escape: re.Match[bytes]) -> bytes:

@@ -24,36 +24,35 @@ _STRAY_SHARE = 0.01
 @dataclass(frozen=True)
 class Sites:
     names: pl.Series  # A site is a position in here.
-    of_host: pl.DataFrame  # host, site: for the hosts that are analysed.
+    of_host: pl.Series  # Null for a host that is not analysed.
     internal: pl.DataFrame  # site, from_host
 
 
-def find_sites(survey: Survey, hosts: pl.DataFrame, wanted: str | None) -> Sites:
-    """`hosts` gives the name of each hash; `wanted` is the only site to keep, if one is."""
-    name_of = dict(hosts.iter_rows())
-    views = {name_of[host]: count for host, count in survey.hosts.iter_rows()}
+def find_sites(survey: Survey, hosts: list[str], wanted: str | None) -> Sites:
+    """`hosts` lists the hosts' names; `wanted` is the only site to keep, if one is."""
+    views = {hosts[host]: count for host, count in survey["hosts"].iter_rows()}
     votes: dict[str, Counter[str]] = defaultdict(Counter)
-    for host, other, count in survey.votes.iter_rows():
-        if not _PORTALS.search(name_of[other]):
-            votes[name_of[host]][name_of[other]] = count
+    for both, count in survey["votes"].iter_rows():
+        host, other = (hosts[number] for number in divmod(both, 1 << 32))
+        if not _PORTALS.search(other):
+            votes[host][other] = count
     aliases = {host: _leaders(votes[host]) for host in views}
     site_of = _name_sites(views, aliases, wanted)
     site_of = _choose(site_of, views, aliases, wanted)
 
     names = sorted(set(site_of.values()))
     number = {name: index for index, name in enumerate(names)}
-    hash_of = {name: host for host, name in name_of.items()}
+    position = {name: index for index, name in enumerate(hosts)}
     internal = {
-        (number[site], hash_of[name])
+        (number[site], position[name])
         for host, site in site_of.items()
         for name in (site, host, *aliases[host])
-        if name in hash_of and name and (name == site or name not in number)
+        if name in position and name and (name == site or name not in number)
     }
-    of_host = [(hash_of[host], number[site]) for host, site in site_of.items()]
     return Sites(
         pl.Series(names, dtype=pl.String),
-        pl.DataFrame(of_host, {"host": pl.UInt64, "site": pl.UInt32}, orient="row"),
-        pl.DataFrame(list(internal), {"site": pl.UInt32, "from_host": pl.UInt64}, orient="row"),
+        pl.Series([number[site_of[host]] if host in site_of else None for host in hosts], dtype=pl.UInt32),
+        pl.DataFrame(list(internal), {"site": pl.UInt32, "from_host": pl.Int32}, orient="row"),
     )
 
 

@@ -72,8 +72,13 @@ def put(table: pl.DataFrame, folder: Path | None) -> Stored:
     return path
 
 
-def scan(table: Stored) -> pl.LazyFrame:
-    return pl.scan_parquet(table, glob=False) if isinstance(table, Path) else table.lazy()
+def scan(table: Stored | list[Path]) -> pl.LazyFrame:
+    return table.lazy() if isinstance(table, pl.DataFrame) else pl.scan_parquet(table, glob=False)
+
+
+def collect(query: pl.LazyFrame) -> pl.DataFrame:
+    """For a query on one bucket. That fits in memory, where the older engine is twice as fast."""
+    return query.collect(engine="in-memory")
 
 
 @contextlib.contextmanager

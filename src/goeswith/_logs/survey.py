@@ -3,101 +3,149 @@
 A visitor is in one bucket only, so counts of distinct visitors add up across buckets.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from goeswith._logs import background
 from goeswith._logs.agents import Agent
 from goeswith._logs.bots import STYLE, style
 from goeswith._logs.buckets import Bucket
-from goeswith._logs.hits import HOST_SEED, Role
-from goeswith._logs.store import Stored, put
+from goeswith._logs.hits import Role
+from goeswith._logs.index import Index, Sums, distinct_rows, first_rows, pair
+from goeswith._logs.store import Stored, collect, put
+from goeswith._logs.urls import Kind
 
-_KEYS = "host from_host value target client agent browser size arrival has_assets"
 
+@dataclass(frozen=True)
+class Numbering:
+    """How hashes become positions in the lists of hosts and of targets."""
 
-@dataclass
-class Survey:
-    """Tables of counts, each under some of `_KEYS`."""
-
-    hosts: pl.DataFrame  # host: views
-    votes: pl.DataFrame  # host, from_host: visitors whose referrers show the latter to be the site
-    values: pl.DataFrame  # value: visitors who gave a query parameter that value
-    clients: pl.DataFrame  # client: visitors, views, assets, proxies
-    browsers: pl.DataFrame  # browser: visitors
-    agents: pl.DataFrame  # agent: visitors
-    styles: pl.DataFrame  # host, from_host, size, arrival, has_assets: visitors, views, assets
-    targets: pl.DataFrame  # target: see `background.signs`
-
-    @classmethod
-    def total(cls, surveys: Sequence["Survey"]) -> "Survey":
-        if len(surveys) == 1:
-            return surveys[0]
-        keys = pl.selectors.by_name(_KEYS.split(), require_all=False)
-        tables = (pl.concat(getattr(s, f.name) for s in surveys) for f in fields(cls))
-        return cls(*(table.group_by(keys).sum() for table in tables))
+    hosts: Index
+    targets: Index
+    nowhere: int  # The host of a missing referrer.
+    values: pl.DataFrame  # target, value: the query parameters of each target
 
 
 @dataclass
 class Surveyed:
-    """A bucket as this step leaves it for the next."""
+    """A bucket as this step leaves it for the next. A `visitor` is now a row of `visitors`."""
 
     hits: Stored  # In the order of visitor and time.
     visitors: Stored
     folder: Path | None
 
 
-def survey(values: pl.DataFrame, bucket: Bucket) -> tuple[Survey, Surveyed]:
-    """Count one bucket, and describe each of its visitors. `values` lists each target's values."""
-    hits = _with_clicks(bucket.hits().sort("visitor", "time", "order").collect())
-    views = hits.lazy().filter(pl.col("role") != Role.NOT_FOUND)
-    signs = bucket.signs().collect().lazy()
-    visitors = _visitors(views, signs).collect()
-    # Those who only load a picture that another site embeds have no vote.
-    embedded = signs.filter(pl.col("assets") > 0).join(visitors.lazy(), on="visitor", how="semi")
-    voters = [rows.select("visitor", "host", "from_host") for rows in (hits.lazy().filter("clicked"), embedded)]
-    given = views.join(values.lazy(), on="target").select("visitor", "value")
-    named = visitors.lazy().filter(pl.col("agent") != Agent.EMPTY)
-    count = pl.len().alias("visitors")
-    tables = [
-        views.group_by("host").agg(views=pl.len()),
-        pl.concat(voters).unique().group_by("host", "from_host").agg(count),
-        given.unique().group_by("value").agg(count),
-        named.group_by("client").agg(count, pl.sum("views", "assets"), proxies=pl.sum("is_proxy")),
-        named.group_by(browser=pl.col("visitor") ^ pl.col("client")).agg(count),
-        visitors.lazy().group_by("agent").agg(count),
+class Survey:
+    """The totals over all buckets. In each table the first column is the key.
+
+    - `hosts`: views.
+    - `votes`: visitors whose referrers show that, of a `pair` of hosts, the second is the first.
+    - `values`: visitors who gave a query parameter that value.
+    - `clients`: visitors, views, assets, proxies.
+    - `browsers`, `agents`: visitors by the text of their agent, and by its class.
+    - `targets`: see `background.signs`.
+    """
+
+    def __init__(self) -> None:
+        self._sums: dict[str, Sums] = defaultdict(Sums)
+        self._styles: list[pl.DataFrame] = []
+
+    def add(self, counts: dict[str, pl.DataFrame]) -> None:
+        self._styles.append(counts.pop("styles"))
+        for name, table in counts.items():
+            self._sums[name].add(table)
+
+    def __getitem__(self, name: str) -> pl.DataFrame:
+        return self._sums[name].table()
+
+    @property
+    def styles(self) -> pl.DataFrame:
+        """Visitors, views and assets by `bots.STYLE` and `has_assets`. Keys repeat."""
+        return pl.concat(self._styles)
+
+
+def survey(numbering: Numbering, bucket: Bucket) -> tuple[dict[str, pl.DataFrame], Surveyed]:
+    """Count one bucket, and describe each of its visitors."""
+    index = Index()
+    hits = _in_order(_numbered(bucket.read(bucket.hits), numbering, index))
+    views = hits.filter(pl.col("role") != Role.NOT_FOUND)
+    signs = bucket.read(bucket.signs)
+    signs = signs.with_columns(
+        visitor=index.find(signs["visitor"]),
+        host=numbering.hosts.find(signs["host"]),
+        from_host=numbering.hosts.find(signs["from_host"]),
+    ).filter(pl.col("visitor") >= 0)  # Those who only load what another site embeds drop out.
+    visitors = _visitors(hits, signs, numbering.nowhere).with_columns(hash=index.keys)
+
+    viewers = visitors.filter(pl.col("views") > 0)
+    named = viewers.filter(pl.col("agent") != Agent.EMPTY)
+    voters = [hits.lazy().filter("clicked"), signs.lazy().filter(pl.col("assets") > 0)]
+    votes = collect(pl.concat(rows.select("visitor", "host", "from_host") for rows in voters))
+    given = views.select("visitor", "target").join(numbering.values, on="target")
+    one = pl.repeat(1, pl.len(), dtype=pl.Int32).alias("visitors")
+    rows = {
+        "hosts": views.select("host", views=one),
+        "votes": _once_a_visitor(pair(votes["host"], votes["from_host"]), votes).select("key", one),
+        "values": _once_a_visitor(given["value"].to_numpy(), given).select("key", one),
+        "clients": named.select("client", one, "views", "assets", proxies="is_proxy"),
+        "browsers": named.select(pl.col("hash") ^ pl.col("client").reinterpret(signed=True), one),
+        "agents": viewers.select("agent", one),
+        "targets": background.signs(views),
+    }
+    counts = {name: Sums().add(table).table() for name, table in rows.items()}
+    counts["styles"] = (
         named.filter(pl.col("agent") == Agent.BROWSER, ~pl.col("gives_away"))
         .group_by(*STYLE, has_assets=pl.col("assets") > 0)
-        .agg(count, pl.sum("views", "assets")),
-        background.signs(views),
-    ]
-    counts = Survey(*(table.collect() for table in tables))
+        .agg(pl.len().alias("visitors"), pl.sum("views", "assets"))
+    )
     hits = hits.drop("client", "is_proxy", "agent", "bytes", "clicked")
-    visitors = visitors.select("visitor", *STYLE, "agent", "assets", "gives_away")
+    visitors = visitors.select(*STYLE, "agent", "assets", "gives_away")
     return counts, Surveyed(put(hits, bucket.folder), put(visitors, bucket.folder), bucket.folder)
 
 
-def _with_clicks(hits: pl.DataFrame) -> pl.DataFrame:
-    """A click is a hit whose referrer has the path of another page that its visitor saw."""
-    seen = (pl.col("visitor") ^ pl.col("target")).filter(pl.col("role") != Role.NOT_FOUND)
-    was_seen = (pl.col("visitor") ^ pl.col("from_target")).is_in(seen.implode())
-    return hits.with_columns(clicked=was_seen & (pl.col("from_target") != pl.col("target")))
-
-
-def _visitors(views: pl.LazyFrame, signs: pl.LazyFrame) -> pl.LazyFrame:
-    nowhere = pl.Series([""]).hash(HOST_SEED).item()
-    shown = signs.group_by("visitor").agg(pl.sum("assets"), pl.any("gives_away"))
-    return (
-        views.group_by("visitor")
-        .agg(
-            pl.first("client", "agent", "is_proxy", "host", "from_host"),
-            pl.any("clicked"),
-            views=(pl.col("role") == Role.VIEW).sum(),
-            referred=(pl.col("from_host") != pl.lit(nowhere, pl.UInt64)).any(),
-        )
-        .join(shown, on="visitor", how="left")
-        .with_columns(*style(), pl.col("assets").fill_null(0), pl.col("gives_away").fill_null(False))
+def _numbered(hits: pl.DataFrame, numbering: Numbering, visitors: Index) -> pl.DataFrame:
+    """Replace hashes by numbers, and mark the clicks: hits from a page that the visitor saw."""
+    visitor = visitors.add(hits["visitor"])
+    target, source = (numbering.targets.find(hits[name]) for name in ("target", "from_target"))
+    seen = Index()
+    seen.add(pair(visitor, target)[hits["role"].to_numpy() != Role.NOT_FOUND])
+    return hits.with_columns(
+        visitor=visitor,
+        host=numbering.hosts.find(hits["host"]),
+        from_host=numbering.hosts.find(hits["from_host"]),
+        target=target,
+        from_target=source,
+        clicked=(seen.find(pair(visitor, source)) >= 0) & (source != target),
     )
+
+
+def _in_order(hits: pl.DataFrame) -> pl.DataFrame:
+    """By visitor and time, and else as they were. Polars takes four times as long over it."""
+    by_time = np.argsort(hits["time"].to_numpy(), kind="stable")
+    keys = np.sort(pair(hits["visitor"].to_numpy().take(by_time), np.arange(len(hits))))
+    return hits.rechunk()[by_time.take(keys & 0xFFFFFFFF)]
+
+
+def _visitors(hits: pl.DataFrame, signs: pl.DataFrame, nowhere: int) -> pl.DataFrame:
+    firsts = hits.select("client", "agent", "is_proxy", "host", "from_host")
+    firsts = firsts[first_rows(hits["visitor"].to_numpy())]
+
+    def total(rows: pl.DataFrame, value: pl.Series) -> np.ndarray:
+        sums = np.bincount(rows["visitor"].to_numpy(), value.to_numpy(), len(firsts))
+        return sums.astype(np.int64)
+
+    return firsts.with_columns(
+        views=total(hits, (hits["role"] != Role.NOT_FOUND) & (hits["kind"] != Kind.ASSET)),
+        clicked=total(hits, hits["clicked"]) > 0,
+        referred=total(hits, hits["from_host"] != nowhere) > 0,
+        assets=total(signs, signs["assets"]),
+        gives_away=total(signs, signs["gives_away"]) > 0,
+    ).with_columns(style())
+
+
+def _once_a_visitor(keys: np.ndarray, rows: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame({"key": keys[distinct_rows(pair(Index().add(keys), rows["visitor"]))]})

@@ -9,9 +9,8 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from goeswith._core.tasks import run_tasks
-from goeswith._logs.hits import FILE_MARK
 from goeswith._logs.requests import TIME
-from goeswith._logs.store import WorkFolder, scan
+from goeswith._logs.store import WorkFolder, collect, scan
 from goeswith._logs.visits import Visits
 
 BATCH_VIEWS = 500_000
@@ -25,7 +24,7 @@ class Views:
         visits: Sequence[Visits],
         sites: pl.Series,
         names: pl.Series,
-        hosts: pl.DataFrame,
+        hosts: pl.Series,
         folder: WorkFolder,
     ) -> None:
         self._visits, self._sites, self._names, self._hosts = visits, sites, names, hosts
@@ -40,7 +39,7 @@ class Views:
 
     def per_bucket(self, step: Callable[[pl.LazyFrame], pl.LazyFrame]) -> Iterator[pl.DataFrame]:
         """Apply `step` to each bucket's views. Those of a session are together, in time order."""
-        return run_tasks(lambda bucket: step(scan(bucket.views)).collect(), self._visits)
+        return run_tasks(lambda bucket: collect(step(scan(bucket.views))), self._visits)
 
     def scan(self, shape: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.LazyFrame:
         """A table that streams: `shape` gets whole sessions in order, their pages as text."""
@@ -95,14 +94,11 @@ class Views:
 
     def _labelled(self, views: pl.DataFrame) -> pl.DataFrame:
         # Of another site only the name is kept: the rest of its URL may be personal.
-        outside = self._hosts.filter(
-            pl.col("name") != "", ~pl.col("name").str.starts_with(FILE_MARK)
-        )
-        host = pl.col("from_host").replace_strict(outside["host"], outside["name"], default=None)
+        host = pl.lit(self._hosts.replace("", None)).gather(pl.col("from_host"))
         return views.select(
             "session",
             "visitor",
             time=pl.col("time").cast(TIME),
             page=self.page("name"),
-            referrer=pl.coalesce(self.page("from_name"), host.cast(pl.String)),
+            referrer=pl.coalesce(self.page("from_name"), host),
         )

@@ -3,16 +3,18 @@
 from collections import Counter
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from goeswith._logs import bots
 from goeswith._logs.agents import Agent
 from goeswith._logs.hits import Role
+from goeswith._logs.index import Index, pair
 from goeswith._logs.ledger import Outcome
 from goeswith._logs.pages import matches
 from goeswith._logs.settings import Settings
 from goeswith._logs.sites import Sites
-from goeswith._logs.store import Stored, put, scan
+from goeswith._logs.store import Stored, collect, put, scan
 from goeswith._logs.survey import Surveyed
 from goeswith._logs.urls import Kind
 
@@ -31,7 +33,7 @@ class Decisions:
 
     settings: Settings
     sites: Sites
-    targets: pl.DataFrame  # target, name
+    name_of_target: pl.Series
     names: pl.Series | None  # Only where globs need them.
     empty_agent_is_bot: bool
     judge_behaviour: bool
@@ -52,58 +54,46 @@ class Visits:
 
 
 def visit(decisions: Decisions, bucket: Surveyed) -> Visits:
-    hits = _named(scan(bucket.hits), decisions)
-    hits = _look_up(hits, _verdicts(scan(bucket.visitors), decisions), "visitor")
-    judged = hits.with_columns(outcome=_outcome(decisions)).drop("verdict", "kind").collect()
-    is_missing = pl.col("role") == Role.NOT_FOUND
-    counts = judged.filter(~is_missing)["outcome"].value_counts()
-    outcomes = Counter({Outcome(outcome): count for outcome, count in counts.iter_rows()})
+    verdicts = collect(_verdicts(scan(bucket.visitors), decisions)).to_series()
+    hits = _named(collect(scan(bucket.hits)), decisions)
+    outcome = hits.select(_outcome(decisions, verdicts)).to_series().to_numpy()
+    is_missing = hits["role"].to_numpy() == Role.NOT_FOUND
+    counts = np.bincount(outcome[~is_missing]).tolist()
+    outcomes = Counter({Outcome(index): count for index, count in enumerate(counts)})
 
-    kept = judged.filter(pl.col("outcome") == Outcome.PAGE_VIEW)
-    views, missing = (
-        kept.filter(~is_missing),
-        kept.filter(is_missing),
-    )
+    hits, is_kept = hits.drop("role", "kind"), outcome == Outcome.PAGE_VIEW
+    views, missing = hits.filter(is_kept & ~is_missing), hits.filter(is_kept & is_missing)
     if decisions.judge_behaviour:
-        page = pl.col("site").cast(pl.UInt64) * (1 << 32) + pl.col("name")
-        views = views.with_columns(page=page)
-        busy = bots.busy(views)
-        is_fast = pl.col("visitor").is_in(bots.too_fast(busy).implode())
-        slow, missing = views.filter(~is_fast), missing.filter(~is_fast)
-        read = slow.join(
-            bots.polled(busy), on=["visitor", "page"], how="anti", maintain_order="left"
-        )
-        outcomes[Outcome.BOT_RATE] = len(views) - len(slow)
-        outcomes[Outcome.POLLING] = len(slow) - len(read)
-        outcomes[Outcome.PAGE_VIEW] = len(read)
-        views = read
+        is_fast, is_polled = bots.judge_timing(views)
+        outcomes[Outcome.BOT_RATE], outcomes[Outcome.POLLING] = int(is_fast.sum()), int(is_polled.sum())
+        views = views.filter(~is_fast & ~is_polled)
+        outcomes[Outcome.PAGE_VIEW] = len(views)
     views, sessions = _cut_sessions(views, decisions)
     if bucket.folder:  # So that a stretch of time can be read without the rest.
-        views = views.sort("start", maintain_order=True)
+        views = views[np.argsort(views["start"].to_numpy(), kind="stable")]
     stored = put(views, bucket.folder)
     return Visits(stored, sessions, views["site"].unique(), _broken(missing), outcomes)
 
 
-def _named(hits: pl.LazyFrame, decisions: Decisions) -> pl.LazyFrame:
+def _named(hits: pl.DataFrame, decisions: Decisions) -> pl.DataFrame:
     """Add each hit's `site` and `name`, and `from_name` where it came from the same site."""
-    targets, sites = decisions.targets.lazy(), decisions.sites
+    sites, names = decisions.sites, pl.lit(decisions.name_of_target)
+    site = sites.of_host.gather(hits["host"])
+    internal = Index()
+    internal.add(pair(sites.internal["site"], sites.internal["from_host"]))
+    is_internal = internal.find(pair(site.fill_null(len(sites.names)), hits["from_host"])) >= 0
     is_background = pl.col("target").is_in(decisions.background.implode())
     is_background &= pl.col("kind") == Kind.PAGE
-    hits = hits.with_columns(kind=pl.when(is_background).then(int(Kind.ENDPOINT)).otherwise("kind"))
-    hits = _look_up(hits, sites.of_host.lazy(), "host")
-    hits = _look_up(hits, sites.internal.lazy().with_columns(is_internal=True), "site", "from_host")
-    hits = hits.with_columns(from_target=pl.when("is_internal").then("from_target"))
-    hits = _look_up(hits, targets, "target")
-    hits = _look_up(hits, targets.select(from_target="target", from_name="name"), "from_target")
-    return hits.drop("host", "target", "from_target", "is_internal")
-
-
-def _look_up(rows: pl.LazyFrame, table: pl.LazyFrame, *key: str) -> pl.LazyFrame:
-    return rows.join(table, on=key, how="left", maintain_order="left")
+    return hits.with_columns(
+        site=site,
+        name=names.gather(pl.col("target")),
+        from_name=pl.when(pl.Series(is_internal)).then(names.gather(pl.col("from_target"))),
+        kind=pl.when(is_background).then(int(Kind.ENDPOINT)).otherwise("kind"),
+    ).drop("host", "target", "from_target")
 
 
 def _verdicts(visitors: pl.LazyFrame, decisions: Decisions) -> pl.LazyFrame:
-    """The visitors who are bots for what they did or did not ask for, each with the reason."""
+    """For each visitor, the outcome of its views, going by what it did or did not ask for."""
     assetless = decisions.assetless.lazy().with_columns(should_load=True)
     judged = pl.lit(decisions.judge_behaviour)
     verdict = (
@@ -113,12 +103,13 @@ def _verdicts(visitors: pl.LazyFrame, decisions: Decisions) -> pl.LazyFrame:
         .then(int(Outcome.BOT_CRAWLER))
         .when(judged, "should_load", pl.col("assets") == 0, pl.col("agent") == Agent.BROWSER)
         .then(int(Outcome.BOT_NO_ASSETS))
+        .otherwise(int(Outcome.PAGE_VIEW))
     )
-    styled = visitors.join(assetless, on=bots.STYLE, how="left")
-    return styled.select("visitor", verdict=verdict).drop_nulls()
+    styled = visitors.join(assetless, on=bots.STYLE, how="left", maintain_order="left")
+    return styled.select(verdict.cast(pl.UInt8))
 
 
-def _outcome(decisions: Decisions) -> pl.Expr:
+def _outcome(decisions: Decisions, verdicts: pl.Series) -> pl.Expr:
     settings = decisions.settings
     is_wanted = (pl.col("kind") == Kind.PAGE) | (pl.col("role") == Role.NOT_FOUND)
     is_excluded = pl.lit(False)
@@ -135,7 +126,7 @@ def _outcome(decisions: Decisions) -> pl.Expr:
         .then(pl.lit(by_kind).gather(pl.col("kind")))
         .when(is_excluded)
         .then(int(Outcome.EXCLUDED))
-        .otherwise(pl.col("verdict").fill_null(int(Outcome.PAGE_VIEW)))
+        .otherwise(pl.lit(verdicts).gather(pl.col("visitor")))
         .cast(pl.UInt8)
     )
 
