@@ -130,7 +130,7 @@ class _Day:
             return pages + [self.article() for _ in range(length)]
         topic = self.groups[int(len(self.groups) * chance.random() ** 1.5)]
         pages += chance.sample(topic, min(length, len(topic)))
-        if "/coffee/grinders" in pages:  # It is only ever reached from outside.
+        if "/coffee/grinders" in pages:
             pages.insert(0, pages.pop(pages.index("/coffee/grinders")))
         return pages + [self.article()] * (chance.random() < 0.2)
 

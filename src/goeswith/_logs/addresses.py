@@ -6,7 +6,7 @@ import ipaddress
 import numpy as np
 import polars as pl
 
-from goeswith._logs.kernels.fields import Field, Longs
+from goeswith._logs.kernels.fields import Field
 from goeswith._logs.records import Column, Records
 
 _V4 = r"\d{1,3}(?:\.\d{1,3}){3}"
@@ -34,21 +34,31 @@ _PROXY_NETWORKS = {
 _PROXY_V6 = "2400:cb00:|2606:4700:|2803:f800:|2405:b500:|2405:8100:|2a06:98c[0-7]:|2c0f:f248:"
 
 
-def clients(records: Records, among: Longs | None = None) -> Column:
-    """The left-most public forwarded address, else the left-most one, else the peer."""
-    peers = records.column(Field.CLIENT, among)
-    if peers.values.str.contains(r'[,\["]|\.\d+:|^::ffff:').any():
-        peers = peers.map(lambda text: pl.coalesce(_first_address(text), _first_word(text)))
-    for field in (Field.TAIL, Field.FORWARDED):
-        lists = records.column(field, among)
-        if field == Field.TAIL and len(lists.values) > 1:
-            lists = lists.map(lambda tail: tail.str.extract(_QUOTED_LIST))
+ADDRESS_FIELDS = (Field.CLIENT, Field.TAIL, Field.FORWARDED, Field.HOST)
+
+
+def clients_and_hosts(records: Records) -> tuple[Column, Column]:
+    """A client is the left-most public forwarded address, else the left-most one, else the peer."""
+    clients, hosts = records.take(Field.CLIENT), records.take(Field.HOST)
+    if clients.values.str.contains(r'[,\["]|\.\d+:|^::ffff:').any():
+        clients = clients.map(lambda text: pl.coalesce(_first_address(text), _first_word(text)))
+    # A line that starts with a public and then a private address names no virtual host: the first
+    # is a forwarded list of one.
+    is_client = hosts.map(lambda host: _matches(host, f"^{_ADDRESS}$") & ~_matches(host, _PRIVATE))
+    if is_client.values.any():
+        swap = is_client.to_numpy() & clients.map(lambda peer: _matches(peer, _PRIVATE)).to_numpy()
+        clients = clients.replace(swap, hosts)
+        hosts = Column(np.where(swap, np.int32(0), hosts.codes), hosts.values)
+    tails = records.take(Field.TAIL).map(lambda tail: tail.str.extract(_QUOTED_LIST))
+    for lists in (tails, records.take(Field.FORWARDED)):
         if lists.values.count():
             forwarded = lists.map(_first_address)
-            known = forwarded.map(pl.Expr.is_not_null).to_numpy()
-            codes = np.where(known, forwarded.codes + len(peers.values), peers.codes)
-            peers = Column(codes, pl.concat([peers.values, forwarded.values]))
-    return peers
+            clients = clients.replace(forwarded.map(pl.Expr.is_not_null).to_numpy(), forwarded)
+    return clients, hosts
+
+
+def _matches(text: pl.Expr, pattern: str) -> pl.Expr:
+    return text.str.contains(pattern).fill_null(False)
 
 
 def _first_address(text: pl.Expr) -> pl.Expr:
@@ -62,7 +72,7 @@ def _first_word(text: pl.Expr) -> pl.Expr:
 
 
 def is_proxy(client: pl.Expr) -> pl.Expr:
-    return client.str.contains(_proxy_pattern()).fill_null(False)
+    return _matches(client, _proxy_pattern())
 
 
 @functools.cache

@@ -3,9 +3,7 @@
 import functools
 from enum import IntEnum
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 
 class Agent(IntEnum):
@@ -28,23 +26,7 @@ _TELLTALE = (
 )
 
 
-_known: dict[str | None, int] = {}  # The same agents fill block after block.
-_MOST_KNOWN = 50_000
-
-
-def classify_agents(agents: pl.Series) -> NDArray[np.uint8]:
-    texts = agents.to_list()
-    classes = np.array([_known.get(text, -1) for text in texts], np.int8)
-    new = np.flatnonzero(classes < 0)
-    if len(new):
-        classes[new] = agents.gather(new).to_frame().select(_classify(pl.first())).to_series()
-        if len(_known) > _MOST_KNOWN:
-            _known.clear()
-        _known.update((texts[i], int(classes[i])) for i in new if len(texts[i] or "") < 500)
-    return classes.astype(np.uint8)
-
-
-def _classify(agent: pl.Expr) -> pl.Expr:
+def classify_agent(agent: pl.Expr) -> pl.Expr:
     is_bot = ~agent.str.contains(_BROWSER) | agent.str.contains(_TELLTALE)
     return (
         pl.when(agent.is_null())

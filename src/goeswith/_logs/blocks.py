@@ -12,10 +12,12 @@ import numpy as np
 from goeswith._core.errors import InputError
 from goeswith._core.files import Paths, file_size, find_files, is_plain, open_bytes
 
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 2 << 20  # The scanner goes over a block many times, so it should fit in the cache.
+PART_BYTES = 64 << 20
 LINE_LIMIT = 1 << 20
 
 _COMPRESSION = 12  # About what logs shrink by. It only sizes the parts.
+_MOST_PARTS = 2000
 _HEAD_BYTES = 1 << 16
 _STEP_BYTES = 1 << 18
 _W3C_HEADER = re.compile(rb"#Fields:([^\n]*)")
@@ -78,17 +80,21 @@ def find_sources(paths: Paths) -> list[Source]:
     return [Source(name, named, file_size(name)) for name, named in find_files(paths).items()]
 
 
-def plan_parts(sources: Sequence[Source], *, local: bool) -> Iterator[Part]:
-    """Parts in the order of the lines. Tasks on other machines read whole files themselves."""
+def plan_parts(sources: Sequence[Source], threads: int | None) -> Iterator[Part]:
+    """Parts in the order of the lines, for so many local threads or else for an executor."""
     total = sum(source.size or 0 for source in sources)
-    # Parts grow with the input, because each leaves a file that every bucket has to open.
-    part_bytes = BLOCK_BYTES * (1 + total // (256 * BLOCK_BYTES))
+    # Equal shares for the threads. Past some thousand parts they grow instead, because each leaves
+    # a file that every bucket has to open.
+    rounds = -(-total // (PART_BYTES * (threads or 1)))
+    count = min(max(rounds, 1) * (threads or 1), _MOST_PARTS)
+    part_bytes = max(-(-total // count), PART_BYTES // 4)
     contents: list[Span | Piece] = []
     number = offset = size = 0
-    for content, length in _contents(sources, part_bytes, local):
+    for content, length in _contents(sources, part_bytes, local=threads is not None):
         contents.append(content)
         size += length
-        if 2 * size >= part_bytes:
+        # Lines that are already read wait in memory, so they are handed over sooner.
+        if size >= (part_bytes if isinstance(content, Span) else PART_BYTES // 3):
             yield Part(number, offset, size, contents)
             contents, number, offset, size = [], number + 1, offset + size, 0
     if contents:
@@ -143,7 +149,7 @@ def _read_range(file: BinaryIO, source: Source, start: int, stop: int) -> Iterat
         file.seek(start - 1)
         _rest_of_line(file)
     while (position := file.tell()) < stop:
-        # NumPy asks for large pages, which makes this three times as fast as `file.read`.
+        # With room for the end of the last line, which would otherwise cost a copy of it all.
         wanted = min(BLOCK_BYTES, stop - position)
         buffer = np.empty(wanted + 2 * LINE_LIMIT + 1, np.uint8).data
         size = file.readinto(buffer[:wanted])  # type: ignore[attr-defined]

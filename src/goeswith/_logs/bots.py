@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from goeswith._logs.index import Index, Sums, first_rows, pair
+from goeswith._logs.index import Index, Sums, pair
 from goeswith._logs.kernels.fields import Ints
 from goeswith._logs.kernels.settle import SECOND
 
@@ -131,9 +131,10 @@ def judge_timing(views: pl.DataFrame) -> tuple[NDArray[np.bool_], NDArray[np.boo
     busy = np.flatnonzero(np.bincount(visitors)[visitors] >= min(_CLOCKWORK_POLLS, *_TOO_FAST))
     rows = views.select("visitor", "site", "name", "time")[busy]
     pages = Index().add(pair(rows["site"], rows["name"]))
-    habits = Index().add(pair(rows["visitor"], pages))  # One visitor's views of one page.
+    # A habit is one visitor's views of one page.
+    habits, first_views = Index().number(pair(rows["visitor"], pages))
 
-    firsts = rows.select("time", key="visitor")[first_rows(habits)]
+    firsts = rows.select("time", key="visitor")[first_views]
     is_fast = np.isin(visitors, _inhuman(firsts, _TOO_FAST, _CLOCKWORK_PAGES))
 
     is_repeated = np.bincount(habits)[habits] >= _CLOCKWORK_POLLS

@@ -62,10 +62,10 @@ def compile_format(log_format: str) -> Format:
         for variable, field in zip(variables, fields, strict=True)
     ]
     lead, *steps = steps
-    steps, bare_host = _join_neighbours(steps, log_format)
+    steps = _join_neighbours(steps, log_format)
     if lead.literal:
         steps.insert(0, lead)
-    return Format((_layout(steps),), date_pattern, bare_host=bare_host)
+    return Format((_layout(steps),), date_pattern)
 
 
 def _unwrap(text: str) -> str:
@@ -153,17 +153,16 @@ def _step(variable: _Variable, field: Field, spelled_time: str) -> Step:
     return Step(field, scan.LIST if is_list else scan.TEXT, variable.literal, inside)
 
 
-def _join_neighbours(steps: list[Step], log_format: str) -> tuple[list[Step], bool]:
+def _join_neighbours(steps: list[Step], log_format: str) -> list[Step]:
     """Read variables with nothing between them as one: `%U%q`, `$host$request_uri`."""
-    joined, bare_host = [], False
+    joined = []
     group: set[Field] = set()
     for step, following in itertools.zip_longest(steps, steps[1:]):
         group.add(step.field)
         if not step.literal and following:
             continue
         if Field.TARGET in group and group <= {Field.SKIP, Field.HOST, Field.TARGET, Field.QUERY}:
-            bare_host = Field.HOST in group
-            step = step._replace(field=Field.TARGET)
+            step = step._replace(field=Field.BARE_URL if Field.HOST in group else Field.TARGET)
         elif len(group) > 1 and group != {Field.SKIP, Field.QUERY}:
             raise InputError(
                 f"Nothing parts two fields of {log_format!r}, so its lines cannot be read. "
@@ -171,7 +170,7 @@ def _join_neighbours(steps: list[Step], log_format: str) -> tuple[list[Step], bo
             )
         joined.append(step)
         group = set()
-    return joined, bare_host
+    return joined
 
 
 def _layout(steps: list[Step]) -> TextLayout:

@@ -86,7 +86,7 @@ _W3C_NAMES = {
 
 @functools.cache
 def known_formats() -> Format:
-    """Every format that a line gives away by itself. No line fits two with different results."""
+    """Every format that a line gives away by itself. The first layout that fits wins."""
     ncsa = [start + _NCSA for start in _NCSA_STARTS]
     others = [_ELB, "$skip " + _ELB, _S3, _HAPROXY, "$skip~: " + _HAPROXY]
     first, *rest = map(TextLayout.parse, ncsa + others)

@@ -16,15 +16,14 @@ import numpy as np
 import polars as pl
 
 from goeswith._logs import urls
-from goeswith._logs.addresses import clients, is_proxy, site_name
-from goeswith._logs.agents import Agent, classify_agents
+from goeswith._logs.addresses import ADDRESS_FIELDS, clients_and_hosts, is_proxy, site_name
+from goeswith._logs.agents import Agent, classify_agent
 from goeswith._logs.blocks import Part
 from goeswith._logs.buckets import by_slot
-from goeswith._logs.index import Index, distinct_rows, first_rows
+from goeswith._logs.index import Index, distinct_rows
 from goeswith._logs.kernels.fields import ABSENT, Field, Longs
 from goeswith._logs.ledger import Outcome
-from goeswith._logs.records import Column, Records
-from goeswith._logs.requests import parse_part
+from goeswith._logs.records import Column, Records, read_records
 from goeswith._logs.settings import Settings
 from goeswith._logs.store import Stored, put
 from goeswith._logs.tally import Tally
@@ -36,6 +35,11 @@ FILE_MARK = "\n"
 _ROTATION = re.compile(
     r"\.(?:gz|bz2|xz|zst)$|(?<=\.log)[._-].*|\.\d+(?=\.log|$|\.[gbxz])"
     r"|[._-]?\d{4}[-_./]\d\d(?:[-_./T]\d\d)*|[._-]?\d{6,}"
+)
+_FIELDS = (
+    *ADDRESS_FIELDS,
+    *(Field.METHOD, Field.PATH, Field.QUERY, Field.AGENT),
+    *(Field.REFERRER_HOST, Field.REFERRER_PATH, Field.REFERRER_QUERY),
 )
 _KIND_OUTCOMES = np.array(
     [Outcome.PAGE_VIEW, Outcome.ASSET, Outcome.FEED, Outcome.ENDPOINT, Outcome.ENDPOINT], np.uint8
@@ -69,8 +73,8 @@ def gather(settings: Settings, job: tuple[Part, Path | None]) -> Gathered | None
     hits, signs, hosts, targets, tallies = [], [], [], [], []
     outcomes: Counter[Outcome] = Counter()
     order = part.number << 40
-    for records in parse_part(part, settings.log_format):
-        block = _Block(records, settings, order)
+    for records in read_records(part, settings.log_format, _FIELDS):
+        block = _Judged(records, settings, order)
         hits.append(block.hits)
         signs.append(block.signs)
         hosts += block.hosts
@@ -86,23 +90,24 @@ def gather(settings: Settings, job: tuple[Part, Path | None]) -> Gathered | None
     return Gathered(stored[0], stored[1], len(tables[0]), *names, outcomes, tallies, part.size)
 
 
-class _Block:
-    """Judges the requests of one block, each distinct text once."""
+class _Judged:
+    """Judges the requests of one batch, each distinct text once."""
 
     def __init__(self, records: Records, settings: Settings, first_order: int) -> None:
         self._records, self._settings = records, settings
         self.hosts: list[pl.DataFrame] = []
         self.targets: list[pl.DataFrame] = []
 
-        self._paths = records.column(Field.PATH, keep=b"").map(urls.page_path)
-        self._queries = records.column(Field.QUERY, keep=b"&=")
+        self._time, self._status, self._bytes = records.numbers()
+        self._paths = records.take(Field.PATH, keep=b"").map(urls.page_path)
+        self._queries = records.take(Field.QUERY, keep=b"&=")
         by_path = self._paths.map(urls.path_kind).to_numpy()
         by_query = self._queries.map(urls.query_kind).to_numpy()
         self._kinds = np.where(by_path == Kind.PAGE, by_query, by_path).astype(np.uint8)
-        methods = records.column(Field.METHOD)
+        methods = records.take(Field.METHOD)
         self._is_get = methods.map(lambda method: method.fill_null("GET") == "GET").to_numpy()
-        agents = records.column(Field.AGENT)
-        self._agents = classify_agents(agents.values).take(agents.codes)
+        agents = records.take(Field.AGENT)
+        self._agents = agents.map(classify_agent).to_numpy()
         may_be_person = (self._agents != Agent.BOT) | settings.keep_bots
 
         roles = self._settle(may_be_person)
@@ -125,13 +130,13 @@ class _Block:
             roles[np.isin(outcome, _KIND_OUTCOMES[1:]) & may_be_person] = Role.IF_INCLUDED
         counts = np.bincount(outcome[roles < 0]).tolist()
         self.outcomes = Counter({Outcome(index): count for index, count in enumerate(counts)})
-        status = self._records.status
+        status = self._status
         missing = np.flatnonzero(((status == 404) | (status == 410)) & self._is_get & may_be_person)
         roles[missing[self._paths.take(missing).map(urls.could_be_link).to_numpy()]] = Role.NOT_FOUND
         return roles
 
     def _outcomes(self) -> np.ndarray:
-        status = self._records.status
+        status = self._status
         has_path = self._paths.map(lambda path: path.str.starts_with("/").fill_null(False))
         answered = ((status >= 200) & (status < 300)) | (status == 304) | (status == ABSENT)
         reasons = {
@@ -145,28 +150,28 @@ class _Block:
 
     def _gives_away(self) -> np.ndarray:
         gives_away = self._kinds == Kind.ROBOTS
-        refused = np.flatnonzero(self._records.status >= 400)
+        refused = np.flatnonzero(self._status >= 400)
         gives_away[refused] |= self._paths.take(refused).map(urls.is_probe).to_numpy()
         return gives_away
 
     def _who(self, among: Longs, agents: Column) -> dict[str, np.ndarray]:
-        addresses = clients(self._records, among)
+        addresses, hosts = (column.take(among) for column in clients_and_hosts(self._records))
         client = _hashes(addresses, seed=1)
         return {
             "visitor": client ^ _hashes(Column(agents.codes.take(among), agents.values), seed=2),
             "client": client,
             "is_proxy": addresses.map(is_proxy).to_numpy(),
-            "host": self._host(self._own_hosts(among)),
-            "from_host": self._host(self._records.column(Field.REFERRER_HOST, among)),
+            "host": self._host(self._or_file(hosts, among)),
+            "from_host": self._host(self._records.take(Field.REFERRER_HOST).take(among)),
         }
 
     def _what(self, among: Longs, roles: np.ndarray, first_order: int) -> dict[str, np.ndarray]:
         records = self._records
-        referrer_paths = records.column(Field.REFERRER_PATH, among, keep=b"").map(urls.page_path)
-        referrer_queries = records.column(Field.REFERRER_QUERY, among, keep=b"&=")
-        size = np.where(records.status.take(among) == 200, records.bytes.take(among), ABSENT)
+        referrer_paths = records.take(Field.REFERRER_PATH, keep=b"").take(among).map(urls.page_path)
+        referrer_queries = records.take(Field.REFERRER_QUERY, keep=b"&=").take(among)
+        size = np.where(self._status.take(among) == 200, self._bytes.take(among), ABSENT)
         return {
-            "time": records.time.take(among),
+            "time": self._time.take(among),
             "order": first_order + among,
             "target": self._target(self._paths.take(among), self._queries.take(among)),
             "from_target": self._target(referrer_paths, referrer_queries),
@@ -177,13 +182,12 @@ class _Block:
             "agent": self._agents.take(among),
         }
 
-    def _own_hosts(self, among: Longs) -> Column:
-        hosts, tallies = self._records.column(Field.HOST, among), self._records.tallies
+    def _or_file(self, hosts: Column, among: Longs) -> Column:
+        tallies = self._records.tallies
         files = [FILE_MARK + _ROTATION.sub("", tally.source.name) for tally in tallies]
         file = np.repeat(np.arange(len(files)), [tally.requests for tally in tallies]).take(among)
         unnamed = hosts.map(lambda host: host.fill_null("").is_in(["", "-", "_"])).to_numpy()
-        codes = np.where(unnamed, len(hosts.values) + file, hosts.codes)
-        return Column(codes, pl.concat([hosts.values, pl.Series(files)]))
+        return hosts.replace(unnamed, Column(file, pl.Series(files)))
 
     def _host(self, hosts: Column) -> np.ndarray:
         hosts = hosts.map(_site_or_file)
@@ -207,8 +211,7 @@ class _Block:
 
 def _signs(places: dict[str, np.ndarray], is_asset: np.ndarray, gives_away: np.ndarray) -> pl.DataFrame:
     """One row for all that a visitor showed with one host and one referring host."""
-    codes = Index().add(places["visitor"] ^ places["host"] ^ (places["from_host"] >> 1))
-    first = first_rows(codes)
+    codes, first = Index().number(places["visitor"] ^ places["host"] ^ (places["from_host"] >> 1))
     totals = {
         "assets": np.bincount(codes, is_asset).astype(np.int32),
         "gives_away": np.bincount(codes, gives_away) > 0,

@@ -15,7 +15,7 @@ class Index:
     """Numbers keys from 0, in the order in which they are first added."""
 
     def __init__(self) -> None:
-        self._table, self._known, self._count = np.zeros(1, np.int32), np.empty(0, np.int64), 0
+        self._make_room(256)
 
     def __len__(self) -> int:
         return self._count
@@ -24,25 +24,47 @@ class Index:
     def keys(self) -> Longs:
         return self._known[: self._count]
 
+    def number(self, keys: ArrayLike) -> tuple[Ints, Ints]:
+        """Add keys. Returns their numbers, and the place where each new one first appears."""
+        words = _words(keys)
+        codes, firsts = np.empty((2, len(words)), np.int32)
+        done = new = 0
+        while True:
+            before, state = self._count, (self._table, self._known, self._count, len(self._known))
+            step, self._count = look_up(words[done:], *state, codes[done:], firsts[new:])
+            firsts[new : new + self._count - before] += done
+            done, new = done + step, new + self._count - before
+            if done == len(words):
+                return codes, firsts[:new]
+            old = self.keys
+            # At the rate so far, but the rest may be all new or all known.
+            self._make_room(max(2 * len(old), min(new * len(words) // max(done, 1), 8 * len(old))))
+            self.number(old)
+
     def add(self, keys: ArrayLike) -> Ints:
-        keys = np.asarray(keys)
-        if self._count + len(keys) > len(self._known):
-            old, size = self.keys, 1 << (3 * (self._count + len(keys)) // 2).bit_length()
-            self._table, self._count = np.zeros(size, np.int32), 0
-            self._known = np.empty(2 * size // 3, np.int64)
-            self._look_up(old, add=True)
-        return self._look_up(keys, add=True)
+        return self.number(keys)[0]
 
     def find(self, keys: ArrayLike) -> Ints:
         """The keys' numbers, and -1 for those that were never added."""
-        return self._look_up(np.asarray(keys), add=False)
-
-    def _look_up(self, keys: np.ndarray, add: bool) -> Ints:
-        codes = np.empty(len(keys), np.int32)
-        # Always writable, as after a journey to a worker they may not be: Numba would compile anew.
-        table, known = (np.require(array, requirements="W") for array in (self._table, self._known))
-        self._count = look_up(keys.astype(np.int64), table, known, self._count, add, codes)
+        words = _words(keys)
+        codes = np.empty(len(words), np.int32)
+        look_up(words, _writable(self._table), _writable(self._known), self._count, 0, codes, codes)
         return codes
+
+    def _make_room(self, keys: int) -> None:
+        self._table = np.zeros(2 << (keys - 1).bit_length(), np.int32)
+        self._known = np.empty(len(self._table) // 2, np.int64)
+        self._count = 0
+
+
+def _words(keys: ArrayLike) -> Longs:
+    array = np.asarray(keys)
+    return _writable(array.view(np.int64) if array.dtype == np.uint64 else array.astype(np.int64, copy=False))
+
+
+def _writable(array: np.ndarray) -> np.ndarray:
+    """Numba would compile anew for an array from Polars, or from another process."""
+    return array if array.flags.carray else array.copy()
 
 
 def pair(high: ArrayLike, low: ArrayLike) -> Longs:
@@ -50,13 +72,8 @@ def pair(high: ArrayLike, low: ArrayLike) -> Longs:
     return (np.asarray(high).astype(np.int64) << 32) | np.asarray(low)
 
 
-def first_rows(codes: Ints, known: int = 0) -> Longs:
-    """Where each number from `known` on first appears in what `Index.add` returned."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(codes).clip(known - 1), prepend=known - 1))
-
-
-def distinct_rows(keys: ArrayLike) -> Longs:
-    return first_rows(Index().add(keys))
+def distinct_rows(keys: ArrayLike) -> Ints:
+    return Index().number(keys)[1]
 
 
 class Sums:
@@ -90,8 +107,7 @@ class Dictionary:
         self._rows: list[pl.DataFrame] = []
 
     def add(self, table: pl.DataFrame) -> None:
-        known = len(self.index)
-        new = table.drop(table.columns[0])[first_rows(self.index.add(table.to_series()), known)]
+        new = table.drop(table.columns[0])[self.index.number(table.to_series())[1]]
         # A copy of the text, which lets go of the buffers that hold the rest of the block's.
         self._rows.append(new.select(pl.all() + ""))
 

@@ -91,4 +91,3 @@ class Format:
     backslashes: bool = True
     encoded_again: bool = False  # CloudFront percent-encodes what it logs, URLs included.
     plus_for_space: bool = False
-    bare_host: bool = False  # The target begins with the host, and no scheme.

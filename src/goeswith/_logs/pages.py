@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from goeswith._logs.index import Index, first_rows
+from goeswith._logs.index import Index
 from goeswith._logs.settings import Settings
 from goeswith._logs.store import collect
 
@@ -55,8 +55,8 @@ def name_pages(
     kept = collect(queries)
     texts = targets["path"].fill_null("")
     texts = texts.scatter(kept["target"], texts.gather(kept["target"]) + kept["kept"])
-    codes = Index().add(texts.hash())
-    return texts.gather(first_rows(codes)), pl.Series(codes, dtype=pl.UInt32)
+    codes, firsts = Index().number(texts.hash())
+    return texts.gather(firsts), pl.Series(codes, dtype=pl.UInt32)
 
 
 def _shared(parameters: pl.DataFrame, visitors: pl.DataFrame) -> pl.DataFrame:

@@ -15,7 +15,7 @@ import polars as pl
 from goeswith._core.errors import warn
 from goeswith._core.files import PathLike, Paths
 from goeswith._core.progress import progress
-from goeswith._core.tasks import run_tasks
+from goeswith._core.tasks import run_tasks, thread_count
 from goeswith._logs import bots, proxies
 from goeswith._logs.agents import Agent
 from goeswith._logs.background import find_background
@@ -79,7 +79,7 @@ def read_logs(
     is_large = work_dir is not None or sum(source.size or 0 for source in sources) > MEMORY_BYTES
     jobs = (
         (part, folder.path if is_large or part.offset > MEMORY_BYTES else None)
-        for part in plan_parts(sources, local=executor is None)
+        for part in plan_parts(sources, thread_count(threads) if executor is None else None)
     )
     try:
         found = _gather(sources, run(functools.partial(gather, settings), jobs))

@@ -1,28 +1,24 @@
-"""The one parser: a block of lines becomes requests, whose text is only read on demand."""
+"""Many requests in columns, each distinct text held once so that it is also judged once."""
 
 import re
-import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from goeswith._logs.blocks import LINE_LIMIT, Piece
-from goeswith._logs.kernels.fields import Bytes, Field, Ints, Longs
-from goeswith._logs.kernels.scan import split_lines
-from goeswith._logs.kernels.settle import SECOND, settle
-from goeswith._logs.kernels.values import decode_percent, intern
+from goeswith._logs.blocks import Part
+from goeswith._logs.directives import compile_format
+from goeswith._logs.formats import w3c_format
+from goeswith._logs.index import Index
+from goeswith._logs.kernels.fields import Field, Ints, Longs
+from goeswith._logs.kernels.values import decode_percent
 from goeswith._logs.layouts import Format
-from goeswith._logs.tally import SAMPLE_LINES, Tally
-from goeswith._logs.times import CLOCK as CLOCK_MARK
-from goeswith._logs.times import midnight
+from goeswith._logs.scanner import Scan
+from goeswith._logs.tally import Tally
 
-_SHORTEST_REQUEST = 12
-_SAMPLE_CHARACTERS = 500
-_SEED = secrets.randbits(62)  # So that no log can be made to collide in the hash tables.
+_MOST_REQUESTS = 400_000
 _ESCAPE = re.compile(rb'\\(?:x([0-9a-fA-F]{2})|(["\\/])|u[0-9a-fA-F]{4}(?:\\u[dD][c-fC-F]\w\w)?)')
-_ONLY_NULL = pl.Series([None], dtype=pl.String)
 _CONTROLS = bytes([*range(32), 127])
 
 
@@ -40,7 +36,12 @@ class Column(NamedTuple):
         codes = self.codes.take(among)
         is_used = np.zeros(len(self.values), bool)
         is_used[codes] = is_used[0] = True
-        return Column((np.cumsum(is_used, dtype=np.int32) - 1)[codes], self.values.filter(is_used))
+        renumbered = np.cumsum(is_used, dtype=np.int32) - 1
+        return Column(renumbered.take(codes), self.values.filter(is_used))
+
+    def replace(self, where: np.ndarray, other: "Column") -> "Column":
+        codes = np.where(where, other.codes + len(self.values), self.codes)
+        return Column(codes, pl.concat([self.values, other.values]))
 
     def to_series(self) -> pl.Series:
         return self.values.gather(self.codes)
@@ -49,50 +50,53 @@ class Column(NamedTuple):
         return self.values.to_numpy().take(self.codes)
 
 
+class _Values:
+    """The codes and the distinct raw texts of one field, as they are gathered block by block."""
+
+    def __init__(self) -> None:
+        self.index, self.text = Index(), bytearray()
+        self.codes: list[Ints] = []
+        self.index.add([0])  # The hash of no field.
+
+    def add(self, scan: Scan, field: Field) -> None:
+        if scan.has(field):
+            codes, firsts = self.index.number(scan.hashes(field))
+            self.text += scan.text(field, firsts)
+        else:
+            codes = np.zeros(len(scan.time), np.int32)
+        self.codes.append(codes)
+
+
 class Records:
-    """The requests of one block. Methods that take `among` look only at those requests."""
+    """Consecutive requests in one format, with the text of the given fields."""
 
-    def __init__(self, block: list[Piece], format: Format) -> None:
+    def __init__(self, format: Format, fields: Iterable[Field]) -> None:
         self.format = format
-        joined = block[0].data if len(block) == 1 else bytearray().join(p.data for p in block)
-        self._data = np.frombuffer(joined, np.uint8)
-        self._scratch = np.empty_like(self._data)
-        lines = _lines(self._data)
-        lengths = lines[:, 1] - lines[:, 0]
-        ignored = (lengths == 0) | (self._data.take(lines[:, 0]) == ord("#"))
-        tried = np.flatnonzero(~ignored & (lengths >= _SHORTEST_REQUEST) & (lengths <= LINE_LIMIT))
-        numbers = self._match(lines.take(tried, axis=0))
-
-        midnights = self._midnights()
-        dated = midnights != _NO_DATE
-        self._rows: Ints = self._rows[dated]
-        clock, self.status, self.bytes = numbers.take(self._rows, axis=1)
-        self.time = midnights[dated] * SECOND + clock
-
-        parsed = np.zeros(len(lines), bool)
-        parsed[tried[self._rows]] = True
-        ends = np.searchsorted(lines[:, 0], np.cumsum([len(piece.data) for piece in block]))
-        self.tallies = [
-            self._tally(piece, lines[start:end], parsed[start:end], ignored[start:end])
-            for piece, start, end in zip(block, [0, *ends], ends, strict=False)
-        ]
+        self.tallies: list[Tally] = []
+        self._values = {field: _Values() for field in fields}
+        self._numbers: list[tuple[Longs, ...]] = []
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return sum(len(times) for times, _, _ in self._numbers)
 
-    def column(self, field: Field, among: Longs | None = None, keep: bytes | None = None) -> Column:
-        """A field's text. With `keep`, percent escapes are undone, but for those bytes."""
-        rows = self._rows if among is None else self._rows.take(among)
-        spans, codes = self._spans[field], np.zeros(len(rows), np.int32)
-        if not spans.any():
-            return Column(codes, _ONLY_NULL)
-        table = np.zeros(2 << len(rows).bit_length(), np.int32)
-        hashes = np.empty(len(rows) + 1, np.int64)
-        size = intern(self._data, spans, rows, _SEED, table, hashes, codes, self._scratch)
-        text = self._unescape(self._scratch[:size].tobytes(), field)
+    def add(self, scan: Scan) -> None:
+        for field, values in self._values.items():
+            values.add(scan, field)
+        self._numbers.append((scan.time, scan.status.astype(np.int16), scan.bytes.copy()))
+        self.tallies += scan.tallies
+
+    def numbers(self) -> list[Longs]:
+        """Each request's time in microseconds, status and size."""
+        return [np.concatenate(parts) for parts in zip(*self._numbers, strict=True)]
+
+    def take(self, field: Field, keep: bytes | None = None) -> Column:
+        """Hand over a field. With `keep`, percent escapes are undone, but for those bytes."""
+        values = self._values.pop(field)
+        text = self._unescape(bytes(values.text), field)
         if keep is not None:
             text = _decode_percent(text, keep)
-        return Column(codes, _split(text.decode(errors="backslashreplace")))
+        texts = pl.Series([text.decode(errors="backslashreplace")]).str.split("\n")[0]
+        return Column(np.concatenate(values.codes), texts.scatter(0, None))
 
     def _unescape(self, text: bytes, field: Field) -> bytes:
         if self.format.backslashes and b"\\" in text:
@@ -105,62 +109,20 @@ class Records:
                 text = _decode_percent(text, b"")
         return text
 
-    def _match(self, lines: Ints) -> Longs:
-        """Try each layout on the lines that none before it fitted."""
-        self._spans = np.zeros((len(Field), len(lines), 2), np.int32)
-        numbers = np.empty((3, len(lines)), np.int64)
-        left = np.arange(len(lines), dtype=np.int32)
-        for layout in self.format.layouts:
-            if len(left):
-                layout.match(self._data, lines, left, self._spans)
-                left = left[: settle(self._data, left, self._spans, numbers)]
-        self._rows = np.delete(np.arange(len(lines), dtype=np.int32), left)
-        return numbers
 
-    def _midnights(self) -> Longs:
-        """The second at which each request's day began: 0 where its clock counts from 1970."""
-        dates, zones = self.column(Field.DATE), self.column(Field.ZONE)
-        keys = dates.codes.astype(np.int64) * len(zones.values) + zones.codes
-        starts = np.flatnonzero(np.diff(keys, prepend=-1))  # A date stays the same for long runs.
-        pairs, runs = np.unique(keys[starts], return_inverse=True)
-        date_texts, zone_texts = dates.values.to_list(), zones.values.to_list()
-        seconds = []
-        for date, zone in zip(*divmod(pairs, len(zone_texts)), strict=True):
-            text = f"{date_texts[date] or ''}{CLOCK_MARK}{zone_texts[zone]}"
-            found = midnight(text, self.format.date_pattern) if zone else 0
-            seconds.append(_NO_DATE if found is None else found)
-        return np.repeat(np.array(seconds, np.int64)[runs], np.diff(starts, append=len(keys)))
-
-    def _tally(self, piece: Piece, lines: Ints, parsed: np.ndarray, ignored: np.ndarray) -> Tally:
-        unparsed = np.flatnonzero(~parsed & ~ignored)[:SAMPLE_LINES].tolist()
-        sample = [(line + 1, self._show(*lines[line])) for line in unparsed]
-        counts = len(lines), int(parsed.sum()), int(ignored.sum())
-        return Tally(piece.source, *counts, sample, piece.problem)
-
-    def _show(self, start: int, end: int) -> str:
-        if end - start > LINE_LIMIT:
-            return f"(a line of more than {LINE_LIMIT >> 20} MB)"
-        text = self._data[start : min(end, start + _SAMPLE_CHARACTERS)].tobytes()
-        return text.decode(errors="backslashreplace")
-
-
-_NO_DATE = np.iinfo(np.int64).min
-
-
-def _lines(data: Bytes) -> Ints:
-    found, position = [np.empty((0, 2), np.int32)], 0
-    while position < len(data):
-        lines = np.empty((len(data) // 64 + 1, 2), np.int32)
-        count, position = split_lines(data, position, lines)
-        found.append(lines[:count])
-    return np.concatenate(found)
-
-
-def _split(text: str) -> pl.Series:
-    """A null, and then what follows each newline."""
-    if len(text) < 50_000:  # A call into Polars costs as much as a thousand strings.
-        return pl.Series([None, *text.split("\n")[1:]], dtype=pl.String)
-    return pl.Series([text]).str.split("\n")[0].scatter(0, None)
+def read_records(part: Part, log_format: str, fields: Iterable[Field]) -> Iterator[Records]:
+    records = None
+    for block in part.blocks():
+        header = block[0].header
+        format = compile_format(log_format) if header is None else w3c_format(header)
+        if records is not None and (records.format is not format or len(records) > _MOST_REQUESTS):
+            yield records
+            records = None
+        if records is None:
+            records = Records(format, fields)
+        records.add(Scan(block, format))
+    if records is not None:
+        yield records
 
 
 def _unescaped(escape: re.Match[bytes]) -> bytes:

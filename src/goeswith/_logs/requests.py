@@ -1,23 +1,23 @@
 """`read_requests`: the log as a table, with nothing judged or left out."""
 
 import functools
-from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
 from goeswith._core.errors import InputError
 from goeswith._core.files import Paths
-from goeswith._core.tasks import run_tasks
-from goeswith._logs.addresses import clients, host_name
+from goeswith._core.tasks import run_tasks, thread_count
+from goeswith._logs.addresses import ADDRESS_FIELDS, clients_and_hosts, host_name
 from goeswith._logs.blocks import Part, find_sources, plan_parts
 from goeswith._logs.directives import compile_format
-from goeswith._logs.formats import w3c_format
 from goeswith._logs.kernels.fields import Field
-from goeswith._logs.records import Column, Records
+from goeswith._logs.records import Column, Records, read_records
 from goeswith._logs.tally import Account, Tally
 
 TIME = pl.Datetime("us", "UTC")
+
+_FIELDS = (*ADDRESS_FIELDS, *(Field[name] for name in "USER METHOD PATH QUERY REFERRER AGENT".split()))
 
 
 def read_requests(paths: Paths, *, log_format: str = "auto") -> pl.DataFrame:
@@ -32,7 +32,7 @@ def read_requests(paths: Paths, *, log_format: str = "auto") -> pl.DataFrame:
     sources = find_sources(paths)
     account, tables = Account(sources), []
     task = functools.partial(_read_part, log_format)
-    for results in run_tasks(task, plan_parts(sources, local=True)):
+    for results in run_tasks(task, plan_parts(sources, thread_count())):
         for table, tallies in results:
             tables.append(table)
             account.add(tallies)
@@ -46,14 +46,8 @@ def check_format(log_format: str) -> None:
     compile_format(log_format)
 
 
-def parse_part(part: Part, log_format: str) -> Iterator[Records]:
-    for block in part.blocks():
-        header = block[0].header
-        yield Records(block, compile_format(log_format) if header is None else w3c_format(header))
-
-
 def _read_part(log_format: str, part: Part) -> list[tuple[pl.DataFrame, list[Tally]]]:
-    return [(_table(records), records.tallies) for records in parse_part(part, log_format)]
+    return [(_table(records), records.tallies) for records in read_records(part, log_format, _FIELDS)]
 
 
 def _table(records: Records) -> pl.DataFrame:
@@ -64,21 +58,23 @@ def _table(records: Records) -> pl.DataFrame:
         return pl.Series(values).scatter(np.flatnonzero(values < 0), None)
 
     # Apache writes an empty user name as "", which is not the same as none.
-    users = records.column(Field.USER).map(
+    users = records.take(Field.USER).map(
         lambda user: user.replace({"-": None, "": None, '""': ""})
     )
-    paths = records.column(Field.PATH).map(lambda path: path.replace("", "/"))
+    paths = records.take(Field.PATH).map(lambda path: path.replace("", "/"))
+    clients, hosts = clients_and_hosts(records)
+    times, statuses, sizes = records.numbers()
     columns = {
-        "time": pl.Series(records.time).cast(TIME),
-        "client": text(clients(records)),
+        "time": pl.Series(times).cast(TIME),
+        "client": text(clients),
         "user": users.to_series(),
-        "host": text(records.column(Field.HOST).map(host_name)),
-        "method": text(records.column(Field.METHOD)),
+        "host": text(hosts.map(host_name)),
+        "method": text(records.take(Field.METHOD)),
         "path": text(paths),
-        "query": text(records.column(Field.QUERY).map(lambda query: query.str.strip_prefix("?"))),
-        "status": number(records.status).cast(pl.Int32),
-        "bytes": number(records.bytes),
-        "referrer": text(records.column(Field.REFERRER)),
-        "agent": text(records.column(Field.AGENT)),
+        "query": text(records.take(Field.QUERY).map(lambda query: query.str.strip_prefix("?"))),
+        "status": number(statuses).cast(pl.Int32),
+        "bytes": number(sizes),
+        "referrer": text(records.take(Field.REFERRER)),
+        "agent": text(records.take(Field.AGENT)),
     }
     return pl.DataFrame(columns)

@@ -15,7 +15,7 @@ from goeswith._logs.agents import Agent
 from goeswith._logs.bots import STYLE, style
 from goeswith._logs.buckets import Bucket
 from goeswith._logs.hits import Role
-from goeswith._logs.index import Index, Sums, distinct_rows, first_rows, pair
+from goeswith._logs.index import Index, Sums, distinct_rows, pair
 from goeswith._logs.store import Stored, collect, put
 from goeswith._logs.urls import Kind
 
@@ -132,7 +132,7 @@ def _in_order(hits: pl.DataFrame) -> pl.DataFrame:
 
 def _visitors(hits: pl.DataFrame, signs: pl.DataFrame, nowhere: int) -> pl.DataFrame:
     firsts = hits.select("client", "agent", "is_proxy", "host", "from_host")
-    firsts = firsts[first_rows(hits["visitor"].to_numpy())]
+    firsts = firsts[np.flatnonzero(np.diff(hits["visitor"].to_numpy(), prepend=-1))]
 
     def total(rows: pl.DataFrame, value: pl.Series) -> np.ndarray:
         sums = np.bincount(rows["visitor"].to_numpy(), value.to_numpy(), len(firsts))

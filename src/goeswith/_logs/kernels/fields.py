@@ -28,6 +28,7 @@ Field = IntEnum(
         "REQUEST",  # "GET /path?query HTTP/1.1"
         "METHOD",
         "TARGET",  # "/path?query", or a whole URL.
+        "BARE_URL",  # "host/path?query"
         "PATH",
         "QUERY",
         "STATUS",

@@ -14,34 +14,19 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
 
 
-def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
-    declaration = ir.FunctionType(returns, [argument.type for argument in arguments])
-    function = cgutils.get_or_insert_function(builder.module, declaration, name)
-    return builder.call(function, arguments)
-
-
 def _find_byte(_: Any, data: Any, byte: Any, start: Any, end: Any) -> Any:
     """The position of the first `byte` in `data[start:end]`, or `end`. Needs `start <= end`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array, wanted, low, high = arguments
         first = _address(context, builder, data, array, low)
-        found = _call(builder, "memchr", first.type, first, wanted, builder.sub(high, low))
+        declaration = ir.FunctionType(first.type, [first.type, _INT, _WORD])
+        memchr = cgutils.get_or_insert_function(builder.module, declaration, "memchr")
+        found = builder.call(memchr, [first, wanted, builder.sub(high, low)])
         distance = builder.sub(builder.ptrtoint(found, _WORD), builder.ptrtoint(first, _WORD))
         return builder.select(cgutils.is_null(builder, found), high, builder.add(low, distance))
 
     return numba.int64(data, numba.int32, numba.int64, numba.int64), emit
-
-
-def _prefetch(_: Any, data: Any, position: Any) -> Any:
-    """Have the processor start to load the bytes at `position`."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = _address(context, builder, data, *arguments)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), first, _INT(0), _INT(3), _INT(1))
-        return context.get_dummy_value()
-
-    return numba.void(data, numba.int64), emit
 
 
 def _scramble(_: Any, word: Any) -> Any:
@@ -67,6 +52,5 @@ def _word_at(_: Any, data: Any, position: Any) -> Any:
 
 
 find_byte: Any = intrinsic(_find_byte)
-prefetch: Any = intrinsic(_prefetch)
 scramble: Any = intrinsic(_scramble)
 word_at: Any = intrinsic(_word_at)

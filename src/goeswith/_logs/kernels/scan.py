@@ -23,7 +23,7 @@ QUOTED = 3  # At its own closing quote. A bare "-" will do in its place.
 
 OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET, LETTER_N = b"{}[]n"
 NO_MATCH = -1
-_TIME = int(Field.TIME)
+_TIME, _TAIL = int(Field.TIME), int(Field.TAIL)
 
 
 @kernel
@@ -62,6 +62,49 @@ def _closing_quote(data: Bytes, start: int, end: int) -> int:
         start = quote + 1
 
 
+@inlined
+def _end_of_quoted(data: Bytes, start: int, end: int, follower: int) -> int:
+    """The closing quote, or `end`. Some servers do not escape, so `follower` must come next."""
+    stop = start - 1
+    while True:
+        stop = _closing_quote(data, stop + 1, end)
+        if stop + 1 >= end or data[stop + 1] == follower:
+            return stop
+
+
+@inlined
+def _end_of_bare(data: Bytes, start: int, end: int, step: Ints, literals: Bytes) -> int:
+    """Where the step's literal begins: `end` if nowhere, NO_MATCH if something else is there."""
+    mode, inside, literal, length = step[1], step[2], step[3], step[4]
+    stop = start - 1
+    while True:
+        if literals[literal] == QUOTE:
+            stop = _closing_quote(data, stop + 1, end)
+        else:
+            stop = find_byte(data, literals[literal], stop + 1, end)
+        if stop == end:
+            return end
+        inside -= 1
+        if inside >= 0 or (mode == LIST and stop > start and data[stop - 1] == COMMA):
+            continue
+        seen = 1
+        while seen < min(length, end - stop) and data[stop + seen] == literals[literal + seen]:
+            seen += 1
+        if seen == length:
+            return stop
+        if mode != TEXT:
+            return NO_MATCH
+
+
+@inlined
+def _leaves_quote_open(data: Bytes, start: int, end: int) -> bool:
+    quotes, quote = 0, _closing_quote(data, start, end)
+    while quote < end:
+        quotes += 1
+        quote = _closing_quote(data, quote + 1, end)
+    return quotes % 2 == 1
+
+
 @kernel
 def match_layout(
     data: Bytes, lines: Ints, rows: Ints, spans: Ints, steps: Ints, literals: Bytes, required: int
@@ -72,57 +115,32 @@ def match_layout(
     """
     for row in rows:
         position, end = signed(lines[row, 0]), signed(lines[row, 1])
-        for step in range(len(steps)):
-            field, mode, inside = steps[step, 0], steps[step, 1], steps[step, 2]
-            literal, length = steps[step, 3], steps[step, 4]
-            start = position
-            if mode == QUOTED:
-                if position < end and data[position] == QUOTE:
-                    start = position = position + 1
-                    stop = _closing_quote(data, start, end)
-                    # Some servers do not escape, and then a quote may stand inside the field.
-                    while stop + 1 < end and data[stop + 1] != literals[literal]:
-                        stop = _closing_quote(data, stop + 1, end)
-                    position = stop + 1 if stop < end else NO_MATCH
-                elif position < end and data[position] == MINUS:
-                    stop = position = position + 1
-                elif step >= required:
+        for index in range(len(steps)):
+            field, mode, length = steps[index, 0], steps[index, 1], steps[index, 4]
+            start, may_end = position, index + 1 >= required
+            first = data[start] if start < end else SPACE
+            if mode == QUOTED and first == QUOTE:
+                start += 1
+                stop = _end_of_quoted(data, start, end, literals[steps[index, 3]])
+                fits, position = stop < end, stop + 1 + length
+            elif mode == QUOTED:
+                if first != MINUS and index >= required:
                     continue
-                else:
-                    stop = position = NO_MATCH
-                if 0 <= position < end:
-                    position += length
+                fits, stop, position = first == MINUS, start + 1, start + 1 + length
             elif length == 0:
                 stop = position = end
+                fits = field != _TAIL or not _leaves_quote_open(data, start, end)
             else:
-                while True:
-                    if literals[literal] == QUOTE:
-                        stop = _closing_quote(data, position, end)
-                    else:
-                        stop = find_byte(data, literals[literal], position, end)
-                    if stop == end:
-                        position = end if step + 1 >= required and required < len(steps) else -1
-                        break
-                    position = stop + 1
-                    inside -= 1
-                    if inside >= 0 or (mode == LIST and stop > start and data[stop - 1] == COMMA):
-                        continue
-                    seen = 1
-                    while (
-                        seen < length
-                        and stop + seen < end
-                        and data[stop + seen] == literals[literal + seen]
-                    ):
-                        seen += 1
-                    if seen == length or mode != TEXT:
-                        position = stop + length if seen == length else NO_MATCH
-                        break
-            if position == NO_MATCH:
-                for earlier in range(step):
+                stop = _end_of_bare(data, start, end, steps[index], literals)
+                fits = 0 <= stop < end or (stop == end and may_end and index + 1 < len(steps))
+                position = stop + length
+            if not fits:
+                for earlier in range(index):
                     spans[steps[earlier, 0], row, 1] = 0
                 break
             spans[field, row, 0], spans[field, row, 1] = start, stop
-            if position >= end and step + 1 >= required:
+            position = min(position, end)
+            if position == end and may_end:
                 break
 
 

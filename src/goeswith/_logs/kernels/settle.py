@@ -21,10 +21,12 @@ from goeswith._logs.kernels.instructions import find_byte
 
 INVALID = -3
 SECOND = 1_000_000
-QUESTION_MARK, PLUS, LETTER_A, LETTER_Z = b"?+AZ"
+QUESTION_MARK, PLUS, BRACKET, LETTER_A, LETTER_Z = b"?+[AZ"
+_LOWER_CASE = 32
 _PROTOCOL = np.frombuffer(b" HTTP/", np.uint8)
 
 _TIME, _DATE, _ZONE = int(Field.TIME), int(Field.DATE), int(Field.ZONE)
+_USER, _HOST, _BARE_URL = int(Field.USER), int(Field.HOST), int(Field.BARE_URL)
 _CLIENT, _ENDPOINT = int(Field.CLIENT), int(Field.ENDPOINT)
 _REQUEST, _METHOD, _TARGET = int(Field.REQUEST), int(Field.METHOD), int(Field.TARGET)
 _STATUS, _BYTES, _REFERRER = int(Field.STATUS), int(Field.BYTES), int(Field.REFERRER)
@@ -90,10 +92,11 @@ def _split_request(data: Bytes, spans: Ints, row: int) -> None:
     """Mark the method and the target. The protocol may be missing, and the target hold spaces."""
     start, end = signed(spans[_REQUEST, row, 0]), signed(spans[_REQUEST, row, 1])
     position = start
-    while position < end and (
-        LETTER_A <= data[position] <= LETTER_Z or (position > start and data[position] == MINUS)
-    ):
-        position += 1
+    if start < end and LETTER_A <= data[start] <= LETTER_Z:
+        while position < end and (
+            LETTER_A <= data[position] & ~_LOWER_CASE <= LETTER_Z or data[position] == MINUS
+        ):
+            position += 1
     if start < position < end and data[position] == SPACE:
         spans[_METHOD, row, 0], spans[_METHOD, row, 1] = start, position
     elif start == end or data[start] != SLASH:
@@ -128,7 +131,7 @@ def _split_url(data: Bytes, spans: Ints, row: int, fields: tuple[int, int, int, 
         spans[query, row, 0], spans[query, row, 1] = mark + 1, end
 
 
-_TARGET_PARTS = (_TARGET, int(Field.HOST), int(Field.PATH), int(Field.QUERY))
+_TARGET_PARTS = (_TARGET, _HOST, int(Field.PATH), int(Field.QUERY))
 _REFERRER_PARTS = (_REFERRER, _REFERRER + 1, _REFERRER + 2, _REFERRER + 3)
 
 
@@ -146,10 +149,17 @@ def settle(data: Bytes, rows: Ints, spans: Ints, numbers: Longs) -> int:
             clock = _read_time(data, spans, row)
             status = _number(data, signed(spans[_STATUS, row, 0]), signed(spans[_STATUS, row, 1]))
             size = _number(data, signed(spans[_BYTES, row, 0]), signed(spans[_BYTES, row, 1]))
+        if spans[_BARE_URL, row, 1]:
+            start, end = spans[_BARE_URL, row, 0], spans[_BARE_URL, row, 1]
+            slash = find_byte(data, SLASH, start, end)
+            spans[_HOST, row, 0], spans[_HOST, row, 1] = start, slash
+            spans[_TARGET, row, 0], spans[_TARGET, row, 1] = slash, end
         says_enough = spans[_REQUEST, row, 1] or (
             spans[_TARGET, row, 1] and (status != ABSENT or spans[_METHOD, row, 1])
         )
-        if INVALID in (clock, status, size) or status > 999 or not says_enough:
+        # A line that was cut in its time, with the next one run on, would pass for a user name.
+        is_run_on = spans[_USER, row, 1] and data[spans[_USER, row, 0]] == BRACKET
+        if min(clock, status, size) == INVALID or status > 999 or is_run_on or not says_enough:
             for field in range(len(spans)):
                 if spans[field, row, 1]:  # Memory that is never written costs nothing.
                     spans[field, row, 1] = 0

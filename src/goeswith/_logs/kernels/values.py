@@ -1,11 +1,10 @@
-"""The distinct values of a field, so that all later work on text is done once for each."""
+"""Hashing, copying and decoding the text of fields."""
 
 from goeswith._core.kernel import inlined, kernel, signed, unsigned
 from goeswith._logs.kernels.fields import NEWLINE, ZERO, Bytes, Ints, Longs
-from goeswith._logs.kernels.instructions import prefetch, scramble, word_at
+from goeswith._logs.kernels.instructions import scramble, word_at
 
 PERCENT, LETTER_A = b"%a"
-_AHEAD = 12  # Rows. The bytes of each are in another line of the processor's cache.
 
 
 @inlined
@@ -22,43 +21,25 @@ def _hash(data: Bytes, start: int, end: int, seed: int) -> int:
 
 
 @kernel
-def intern(
-    data: Bytes,
-    spans: Ints,
-    rows: Ints,
-    seed: int,
-    table: Ints,
-    hashes: Longs,
-    codes: Ints,
-    text: Bytes,
-) -> int:
-    """Number the values that one field's `spans` mark, from 1 as they appear; 0 is for no field.
-
-    Each is written to `text` after a newline, and the length of that text returned. `table` is an
-    empty hash table of codes, its size a power of two above `len(rows)`. Values count as equal if
-    their 64-bit `hashes` are, which under a secret seed errs in one block of a billion.
-    """
-    size = count = 0
-    mask = unsigned(len(table) - 1)
+def hash_spans(data: Bytes, spans: Ints, rows: Ints, seed: int, hashes: Longs) -> None:
+    """Mix the text that one field's `spans` mark into the `hashes` of those rows that have it."""
     for index in range(len(rows)):
-        prefetch(data, spans[unsigned(rows[min(index + _AHEAD, len(rows) - 1)]), 0])
         row = unsigned(rows[index])
         start, end = signed(spans[row, 0]), signed(spans[row, 1])
-        if end == 0:
-            continue
-        value = _hash(data, start, end, seed)
-        slot = unsigned(value) & mask
-        while table[slot] and hashes[unsigned(table[slot])] != value:
-            slot = (slot + unsigned(1)) & mask
-        if not table[slot]:
-            count += 1
-            table[slot], hashes[count] = count, value
-            text[size] = NEWLINE
-            for offset in range(unsigned(end - start)):
-                text[unsigned(size + 1) + offset] = data[unsigned(start) + offset]
-            size += 1 + end - start
-        codes[index] = table[slot]
-    return size
+        if end:
+            hashes[index] = _hash(data, start, end, seed + hashes[index])
+
+
+@kernel
+def copy_spans(data: Bytes, spans: Ints, text: Bytes) -> None:
+    """Write the text of each span after a newline."""
+    size = 0
+    for index in range(len(spans)):
+        start, length = unsigned(spans[index, 0]), max(spans[index, 1] - spans[index, 0], 0)
+        text[size] = NEWLINE
+        for offset in range(unsigned(length)):
+            text[unsigned(size + 1) + offset] = data[start + offset]
+        size += 1 + length
 
 
 @inlined

@@ -1,0 +1,76 @@
+"""What must hold for any bytes given as a log, and any text given as a format.
+
+The tests try seeded mutations. For a longer, coverage-guided search, install atheris and run
+
+    python tests/fuzz_logs.py lines -max_total_time=300
+    python tests/fuzz_logs.py formats -max_total_time=300
+"""
+
+import contextlib
+import os
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+from log_lines import line
+
+CASES = Path(__file__).parent / "logs" / "cases"
+LINES = [path.read_bytes()[:1500] for path in sorted(CASES.glob("*.log"))]
+FORMATS = [
+    rb"%v:%p %h %l %u %t \"%r\" %>s %O \"%{Referer}i\" \"%{User-Agent}i\"",
+    rb'LogFormat "%{%d/%b/%Y:%T}t.%{msec_frac}t %{%z}t\t%a %m %U%q %400,!501{X}i %%" name',
+    b'$remote_addr - $remote_user [$time_local] "$request" $status $body_bytes_sent',
+    b"log_format a escape=json '$msec $scheme://$host$uri$is_args${args} ' '$status';",
+]
+
+
+def check_lines(data, folder):
+    """Every line is accounted for, and none harms the good line that follows."""
+    import goeswith as gw
+
+    data = b"\n" + data.replace(b"#Fields:", b"#fields:") + b"\n" + line("/last").encode() + b"\n"
+    (folder / "log").write_bytes(data)
+    with warnings.catch_warnings(action="ignore", category=gw.DataWarning):
+        assert gw.read_requests(folder / "log")["path"][-1] == "/last"
+        sessions = gw.read_logs(folder / "log")
+    assert sessions.ledger["lines"].sum() == data.count(b"\n")
+    assert len(sessions.views) == sessions.ledger.row(0)[1]
+
+
+def check_file(data, folder, log_format="auto"):
+    """A file, under any format, gives a result or our own error."""
+    import goeswith as gw
+
+    (folder / "log").write_bytes(data)
+    ignoring = warnings.catch_warnings(action="ignore", category=gw.DataWarning)
+    with ignoring, contextlib.suppress(gw.InputError):
+        sessions = gw.read_logs(folder / "log", log_format=log_format)
+        assert len(sessions.views) == sessions.ledger.row(0)[1]
+
+
+def check_format(data, folder):
+    check_file(b"".join(LINES), folder, data.decode(errors="surrogateescape"))
+
+
+if __name__ == "__main__":
+    import atheris
+
+    os.environ["NUMBA_BOUNDSCHECK"] = "1"
+    # Numba cannot compile instrumented code.
+    kernels = Path(__file__).parents[1].glob("src/goeswith/_*/kernels/[a-z]*.py")
+    excluded = [".".join(path.with_suffix("").parts[-4:]) for path in kernels]
+    with atheris.instrument_imports(include=["goeswith"], exclude=excluded):
+        import goeswith._logs.read  # noqa: F401
+    of_lines = sys.argv[1] == "lines"
+    checks = (check_lines, check_file) if of_lines else (check_format,)
+    with tempfile.TemporaryDirectory() as work, tempfile.TemporaryDirectory() as corpus:
+        for number, seed in enumerate(LINES if of_lines else FORMATS):
+            Path(corpus, str(number)).write_bytes(seed)
+
+        def target(data):
+            for check in checks:
+                check(data, Path(work))
+
+        atheris.Setup([sys.argv[0], corpus, *sys.argv[2:]], target)
+        atheris.Fuzz()
