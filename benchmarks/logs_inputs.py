@@ -26,7 +26,9 @@ def stretches(folder: Path, count: int) -> Iterator[pl.DataFrame]:
     for stretch in range(count):
         yield requests.with_columns(
             pl.col("time") + pl.duration(days=stretch * DAYS),
-            pl.col("client").str.replace(r"^10\.", f"{stretch + 11}.").str.replace("::", f":{stretch}::"),
+            pl.col("client")
+            .str.replace(r"^10\.", f"{stretch + 11}.")
+            .str.replace("::", f":{stretch}::"),
             pl.col("url", "referrer").str.replace("/articles/", f"/articles/{stretch}-"),
         )
 

@@ -61,10 +61,16 @@ def test_the_name_of_a_page(read, url, page):
         (line(status=302), "redirect"),
         (line(status=404), "error"),
         (line(status=304), "page view"),
-        (line(agent="Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; ChatGPT-User/1.0)"), "bot: agent"),
+        (
+            line(agent="Mozilla/5.0 (KHTML, like Gecko; compatible; ChatGPT-User/1.0)"),
+            "bot: agent",
+        ),
         (line(agent=f"{FIREFOX} NeverHeardOfBot/1"), "bot: agent"),
         (line(agent="Go-http-client/2.0"), "bot: agent"),
-        (line(agent="Mozilla/5.0 (Linux; Android 9; CUBOT X19) AppleWebKit/537.36 Chrome/120"), "page view"),
+        (
+            line(agent="Mozilla/5.0 (Linux; Android 9; CUBOT X19) AppleWebKit/537.36 Chrome/120"),
+            "page view",
+        ),
         (line(agent="Lynx/2.9.0 SSL-MM/1.4.1"), "page view"),
     ],
 )
@@ -109,9 +115,18 @@ def test_include_and_exclude(read):
 
 
 def test_a_session_ends_after_more_than_the_timeout(read):
-    lines = [line("/a", 0), line("/b", 600), line("/c", 1201), line("/d", 1201, agent=FIREFOX + "1")]
+    lines = [
+        line("/a", 0),
+        line("/b", 600),
+        line("/c", 1201),
+        line("/d", 1201, agent=FIREFOX + "1"),
+    ]
     sessions = read(lines, timeout=timedelta(minutes=10))
-    assert sessions.to_polars()["visitor", "pages"].rows() == [(0, ["/a", "/b"]), (0, ["/c"]), (1, ["/d"])]
+    assert sessions.to_polars()["visitor", "pages"].rows() == [
+        (0, ["/a", "/b"]),
+        (0, ["/c"]),
+        (1, ["/d"]),
+    ]
 
 
 def uneven(count, low, high):
@@ -149,7 +164,9 @@ def test_rules_stand_down_where_the_log_cannot_bear_them(read):
 def test_what_a_page_fetches_by_itself_is_no_page(read, delay, size):
     lines = crowd(30)
     for n in range(30):
-        lines.append(line("/a/likes", 57 + delay, person(n), referrer="https://site.example/a", size=size))
+        lines.append(
+            line("/a/likes", 57 + delay, person(n), referrer="https://site.example/a", size=size)
+        )
     assert pages(read(lines)) == {"/": 30, "/a": 30}
     assert "/a/likes" in pages(read(lines, include="/a*"))
 
@@ -185,7 +202,10 @@ def behind_proxy(forwarded):
 def test_a_proxy_gives_the_remedy_in_place_of_findings(read):
     with pytest.warns(gw.DataWarning, match="set_real_ip_from"):
         sessions = read(behind_proxy(forwarded=False))
-    assert sessions.pages["page", "views", "visitors"].rows() == [("/a", 100, None), ("/b", 100, None)]
+    assert sessions.pages["page", "views", "visitors"].rows() == [
+        ("/a", 100, None),
+        ("/b", 100, None),
+    ]
     assert sessions.transitions()["source", "target", "count"].rows() == [("/a", "/b", 100)]
     with pytest.raises(gw.InputError, match="cannot tell visitors apart"):
         gw.mine(sessions)

@@ -61,7 +61,17 @@ def test_options_reach_the_library(tmp_path):
 
 
 def test_parquet_from_disk_leaves_only_the_output(log, tmp_path):
-    command = [sys.executable, "-m", "goeswith", "logs", "-", "--show", "views", "-o", "views.parquet"]
+    command = [
+        sys.executable,
+        "-m",
+        "goeswith",
+        "logs",
+        "-",
+        "--show",
+        "views",
+        "-o",
+        "views.parquet",
+    ]
     archive = gzip.compress(log.read_bytes())
     subprocess.run([*command, "--work-dir", "."], input=archive, cwd=tmp_path, check=True)
     assert [path.name for path in tmp_path.iterdir()] == ["views.parquet"]

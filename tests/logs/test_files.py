@@ -112,8 +112,13 @@ def test_files_in_several_formats_make_one_visit(tmp_path):
     agent = line().split('"')[-2]
     write(tmp_path / "a", [line("/a")])
     header = "#Fields: date time c-ip cs-uri-stem sc-status cs(User-Agent)"
-    write(tmp_path / "b", [header, f"2025-03-03 10:00:09 10.0.0.1 /b 200 {agent.replace(' ', '+')}"])
-    write(tmp_path / "c", [f'{{"ts":1740996020,"ip":"10.0.0.1","uri":"/c","status":200,"ua":"{agent}"}}'])
+    write(
+        tmp_path / "b", [header, f"2025-03-03 10:00:09 10.0.0.1 /b 200 {agent.replace(' ', '+')}"]
+    )
+    write(
+        tmp_path / "c",
+        [f'{{"ts":1740996020,"ip":"10.0.0.1","uri":"/c","status":200,"ua":"{agent}"}}'],
+    )
     assert visits(gw.read_logs(tmp_path)) == [["/a", "/b", "/c"]]
 
 

@@ -8,7 +8,7 @@ from traffic import Site, simulate, write_log
 import goeswith as gw
 from goeswith._logs.wording import sentences
 
-SEEDS = (101, 102, 103)
+SEEDS = (301, 302, 303)
 
 
 def read_simulated(tmp_path, site, seed):
@@ -62,7 +62,9 @@ def test_independent_pages_give_no_findings(tmp_path, visits, seed):
 def test_clients_hidden_by_a_cdn_give_no_findings(tmp_path, seed):
     with pytest.warns(gw.DataWarning, match="cannot tell visitors apart"):
         _, sessions = read_simulated(tmp_path, Site(behind_cdn=True), seed)
-    assert all(t.is_empty() for t in (sessions.together(), sessions.groups(), sessions.missing_links()))
+    assert all(
+        t.is_empty() for t in (sessions.together(), sessions.groups(), sessions.missing_links())
+    )
     assert ("/pasta/ragu", "/pasta/lasagne") in sessions.broken_links()["source", "target"].rows()
 
 
@@ -108,7 +110,10 @@ def test_a_hub_does_not_swamp_the_list(tmp_path):
 
 
 def test_transitions_trust_the_referrer_and_else_the_order(tmp_path):
-    tabs = [*visit(1, ["/list", "/a"]), line("/b", 99, person(1), referrer="http://site.example/list")]
+    tabs = [
+        *visit(1, ["/list", "/a"]),
+        line("/b", 99, person(1), referrer="http://site.example/list"),
+    ]
     sessions = gw.read_logs(write(tmp_path / "combined", tabs))
     assert sessions.transitions().rows() == [("/list", "/a", 1, 1, 0.5), ("/list", "/b", 1, 1, 0.5)]
     assert sessions.views["referrer"].to_list() == ["google.com", "/list", "/list"]

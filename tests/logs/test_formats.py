@@ -25,7 +25,7 @@ def parse(tmp_path):
     "text",
     [
         f"203.0.113.7 ident name {REST}",
-        f"203.0.113.7 - - {REST} 0.003 rt=0.002 \"10.0.0.5:80\"",
+        f'203.0.113.7 - - {REST} 0.003 rt=0.002 "10.0.0.5:80"',
         f'10.0.0.2 - - {REST} "10.9.9.9, 203.0.113.7, 198.51.100.1"',
         f'10.0.0.2 - - {REST} "unknown, 203.0.113.7"',
         f'10.0.0.2 - - {REST} "site.example" rt=0.1 xff="203.0.113.7"',
@@ -59,7 +59,7 @@ def test_detected_formats(parse, text):
 
 def test_an_ipv6_client_of_a_load_balancer_loses_its_port(parse):
     for client in ("2001:db8::1:5001", "[2001:db8::1]:5001"):
-        text = f'h2 2025-03-03T10:00:00.5Z lb {client} - 0 0 0 200 - 1 2 "GET http://h:80/ HTTP/2.0" "x"'
+        text = f'h2 2025-03-03T10:00:00.5Z lb {client} - 0 0 0 200 - 1 2 "GET http://h/" "x"'
         assert parse(text)["client"] == "2001:db8::1"
 
 
@@ -74,7 +74,10 @@ def test_w3c_fields_can_change_and_hold_a_forwarded_list(parse):
     ("log_format", "text"),
     [
         ("combined", f"203.0.113.7 - - {REST}"),
-        (r"%h %l %u %t \"%r\" %>s %b", f'203.0.113.7 - a b [{TIME}] "GET /a?b=1 HTTP/1.1" 200 5 more'),
+        (
+            r"%h %l %u %t \"%r\" %>s %b",
+            f'203.0.113.7 - a b [{TIME}] "GET /a?b=1 HTTP/1.1" 200 5 more',
+        ),
         (
             r'LogFormat "%t\t%a\t%m\t%U%q\t%s\t%>s\t%400,501{User-Agent}i" mine',
             f"[{TIME}]\t203.0.113.7\tGET\t/a?b=1\t302\t200\t",
@@ -124,7 +127,10 @@ def test_unusable_formats_are_refused(parse, log_format, cause):
 def test_odd_requests(parse):
     assert parse(line("/a b/c d?e f")).items() >= {"path": "/a b/c d", "query": "e f"}.items()
     assert parse(line("*", method="OPTIONS"))["path"] == "*"
-    assert parse(line("http://Other.example:81")).items() >= {"host": "other.example", "path": "/"}.items()
+    assert (
+        parse(line("http://Other.example:81")).items()
+        >= {"host": "other.example", "path": "/"}.items()
+    )
     assert parse(line(agent='a "quoted"one'))["agent"] == 'a "quoted"one'
 
 

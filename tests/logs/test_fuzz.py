@@ -5,7 +5,11 @@ import random
 import pytest
 from fuzz_logs import FORMATS, LINES, check_file, check_format, check_lines
 
-TOKENS = b'" \\ \0 \r \n [ ] { } : , % $ ? - . / # \xff \\x \\u \\ud83d %{ }t ${ 999999999999'.split(b" ")
+TOKENS = (
+    b'" \\ \0 \r \n [ ] { } : , % $ ? - . / # \xff \\x \\u \\ud83d %{ }t ${ 999999999999'.split(
+        b" "
+    )
+)
 
 
 def mutate(data, chance):

@@ -74,7 +74,9 @@ def pairs(sessions):
 @pytest.mark.parametrize("name", ["nasa", "fensme", "semicomplete"])
 def test_findings_are_about_pages_that_people_read(sites, name):
     found = pairs(sites[name])
-    machinery = r"\.(gif|png|jpg|xbm|css|js|ico)$|feed|rss|atom|ajax|sync_comments|battery-in-ubuntu"
+    machinery = (
+        r"\.(gif|png|jpg|xbm|css|js|ico)$|feed|rss|atom|ajax|sync_comments|battery-in-ubuntu"
+    )
     assert found
     assert [page for pair in found[:20] for page in pair if re.search(machinery, page)] == []
 
@@ -96,7 +98,9 @@ def test_a_polled_build_server_has_nothing_to_find(sites, caplog):
 
 
 def test_findings_match_a_count_over_the_sessions(sites):
-    visits = [(who, set(pages)) for who, pages in sites["nasa"].to_polars()["visitor", "pages"].rows()]
+    visits = [
+        (who, set(pages)) for who, pages in sites["nasa"].to_polars()["visitor", "pages"].rows()
+    ]
     for (a,), (b,), count, visitors, confidence, lift in sites["nasa"].together()[::10].rows():
         both = [who for who, pages in visits if a in pages and b in pages]
         with_a, with_b = (sum(page in pages for _, pages in visits) for page in (a, b))

@@ -65,10 +65,17 @@ def test_simulated_traffic_in_parts(log, expected, tmp_path, parts, on_disk):
 def test_random_logs_in_parts_match_plain_sessionising(tmp_path_factory, seed, count):
     chance = random.Random(seed)
     requests = [
-        (chance.choice("abcde"), 900 * chance.randrange(12), f"10.0.0.{chance.randrange(5)}", chance.choice("12"))
+        (
+            chance.choice("abcde"),
+            900 * chance.randrange(12),
+            f"10.0.0.{chance.randrange(5)}",
+            chance.choice("12"),
+        )
         for _ in range(count)
     ]
-    lines = [line(f"/{page}", at, client, agent=FIREFOX + agent) for page, at, client, agent in requests]
+    lines = [
+        line(f"/{page}", at, client, agent=FIREFOX + agent) for page, at, client, agent in requests
+    ]
     folder = tmp_path_factory.mktemp("random")
     path = write(folder / "log", lines)
     sessions, latest = [], {}
@@ -135,7 +142,9 @@ def test_temporary_files_are_private_and_go_with_the_result(log, tmp_path):
         (KeyboardInterrupt(), KeyboardInterrupt, None),
     ],
 )
-def test_a_failure_leaves_nothing(log, tmp_path, monkeypatch, good_writes, failure, raised, message):
+def test_a_failure_leaves_nothing(
+    log, tmp_path, monkeypatch, good_writes, failure, raised, message
+):
     write_parquet, writes = pl.DataFrame.write_parquet, []
 
     def failing(table, path, **options):

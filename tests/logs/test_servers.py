@@ -109,7 +109,9 @@ def visited(configuration, command, **settings):
                 for agent, requests in SCRIPT.items():
                     for target, _ in requests:
                         with connect(port) as connection:
-                            head = f"Host: site.example\r\nReferer: {REFERRER}\r\nUser-Agent: {agent}"
+                            head = (
+                                f"Host: site.example\r\nReferer: {REFERRER}\r\nUser-Agent: {agent}"
+                            )
                             connection.sendall(f"GET {target} HTTP/1.0\r\n{head}\r\n\r\n".encode())
                             assert b" 200 " in connection.makefile("rb").read()[:20]
             finally:
@@ -150,7 +152,9 @@ def test_the_visits_are_recovered(request, server, name, log_format):
         (agent, path + (f"?{query}" if query else ""))
         for agent, path, query in requests["agent", "path", "query"].rows()
     ] == sent
-    assert requests["client", "referrer", "status"].unique().rows() == [("127.0.0.1", REFERRER, 200)]
+    assert requests["client", "referrer", "status"].unique().rows() == [
+        ("127.0.0.1", REFERRER, 200)
+    ]
     assert abs(requests["time"][0] - datetime.now(UTC)) < timedelta(minutes=20)
 
     pages = [[page for _, page in targets if page] for targets in SCRIPT.values()]

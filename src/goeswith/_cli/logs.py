@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from goeswith._cli.messages import printable
 from goeswith._cli.mining_options import MINING_TABLES, Mining, mining_options
 from goeswith._cli.options import Run, given, shared_options
 
@@ -75,7 +74,7 @@ def logs(run: Run, inputs: tuple[str, ...], mining: Mining, **options: Any) -> N
 
     sessions = read_logs(inputs, **given(**options), threads=run.threads, executor=run.executor)
     if run.show in MINING_TABLES:
-        emit(run, sessions, mining.run(sessions, run)[1])
+        emit(run, *mining.run(sessions, run))
         return
     member = {"sessions": "scan_sessions", "views": "scan_views"}.get(run.show, run.show)
     found = getattr(sessions, member.replace("-", "_"))
@@ -87,11 +86,10 @@ def logs(run: Run, inputs: tuple[str, ...], mining: Mining, **options: Any) -> N
 
 
 def _print_sentences(findings: "pl.DataFrame", limit: int | None) -> None:
-    from goeswith._cli.output import TABLE_ROWS
+    from goeswith._cli.output import TABLE_ROWS, print_lines
     from goeswith._logs.wording import sentences
 
     shown = findings.head(TABLE_ROWS if limit is None else limit)
-    for sentence in sentences(shown):
-        click.echo(printable(sentence))
+    print_lines(sentences(shown))
     if left_out := len(findings) - len(shown):
         log.info("%s more: use --limit, --show groups, --format csv or -o.", f"{left_out:,}")

@@ -159,7 +159,7 @@ def _read_range(file: BinaryIO, source: Source, start: int, stop: int) -> Iterat
             rest = _rest_of_line(file).removesuffix(b"\n") + b"\n"
             buffer[size : size + len(rest)] = rest
             size += len(rest)
-        has_mark = position == 0 and buffer[: len(codecs.BOM_UTF8)] == codecs.BOM_UTF8
+        has_mark = position == 0 and bytes(buffer[: len(codecs.BOM_UTF8)]) == codecs.BOM_UTF8
         yield Piece(source, buffer[len(codecs.BOM_UTF8) * has_mark : size])
 
 
@@ -213,7 +213,9 @@ def _last_bytes(name: str, position: int) -> bytearray:
     return data
 
 
-def _split_at_headers(source: Source, blocks: Iterable[tuple[bytearray, str | None]]) -> Iterator[Piece]:
+def _split_at_headers(
+    source: Source, blocks: Iterable[tuple[bytearray, str | None]]
+) -> Iterator[Piece]:
     """Give each line of a W3C file the `#Fields:` that came last before it."""
     header = None
     for number, (data, problem) in enumerate(blocks):

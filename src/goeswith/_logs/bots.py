@@ -63,7 +63,9 @@ def find_assetless(styles: pl.DataFrame, sites: "Sites") -> pl.DataFrame:
     rows = [(site, *key) for (site,), table in enough.group_by("site") for key in _droppable(table)]
     schema = {"site": pl.UInt32, "size": pl.Int8, "manner": pl.Int8}
     dropped = pl.DataFrame(rows, schema, orient="row")
-    return styles.filter(~pl.col("has_assets")).join(dropped, on=list(schema)).select(STYLE).unique()
+    return (
+        styles.filter(~pl.col("has_assets")).join(dropped, on=list(schema)).select(STYLE).unique()
+    )
 
 
 def _droppable(counts: pl.DataFrame) -> list[tuple[int, int]]:
@@ -108,7 +110,12 @@ def _rates_among_people(
     for size in (1, _FEW, _MANY):
         keys = [(size, Arrival.REFERRED), (size, Arrival.CLICKED)]
         totals = {key: loaders[key] + others[key] for key in keys}
-        shares = [others[key] / n for key, n in totals.items() if n >= _ENOUGH_VISITORS]
+        # Each errs on the high side, or a small style's luck would set the rate.
+        shares = [
+            (1 + math.sqrt(others[key])) ** 2 / n
+            for key, n in totals.items()
+            if n >= _ENOUGH_VISITORS
+        ]
         if shares:
             rates[size] = min(shares)
     if not rates:

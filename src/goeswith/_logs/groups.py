@@ -1,5 +1,6 @@
 """Sets of pages that are read together, built up from the pairs."""
 
+import itertools
 from collections import Counter, defaultdict
 
 import polars as pl
@@ -58,4 +59,7 @@ def _join(pairs: pl.DataFrame) -> list[list[Page]]:
             del links[neighbour][small]
             if neighbour != large:
                 links[large][neighbour] = links[neighbour][large] = links[large][neighbour] + count
-    return [pages for pages in sets.values() if len(pages) > 1]
+    # A few of the pairs may be chance, and one of those must not be a group by itself.
+    certain = itertools.compress(edges, ordered["is_certain"])
+    leaders = {leader[one] for one, other in certain if leader[one] == leader[other]}
+    return [sets[page] for page in leaders]

@@ -132,7 +132,9 @@ class _Judged:
         self.outcomes = Counter({Outcome(index): count for index, count in enumerate(counts)})
         status = self._status
         missing = np.flatnonzero(((status == 404) | (status == 410)) & self._is_get & may_be_person)
-        roles[missing[self._paths.take(missing).map(urls.could_be_link).to_numpy()]] = Role.NOT_FOUND
+        roles[missing[self._paths.take(missing).map(urls.could_be_link).to_numpy()]] = (
+            Role.NOT_FOUND
+        )
         return roles
 
     def _outcomes(self) -> np.ndarray:
@@ -185,7 +187,9 @@ class _Judged:
     def _or_file(self, hosts: Column, among: Longs) -> Column:
         tallies = self._records.tallies
         files = [FILE_MARK + _ROTATION.sub("", tally.source.name) for tally in tallies]
-        file = np.repeat(np.arange(len(files)), [tally.requests for tally in tallies]).take(among)
+        file = np.repeat(
+            np.arange(len(files), dtype=np.int32), [tally.requests for tally in tallies]
+        ).take(among)
         unnamed = hosts.map(lambda host: host.fill_null("").is_in(["", "-", "_"])).to_numpy()
         return hosts.replace(unnamed, Column(file, pl.Series(files)))
 
@@ -209,7 +213,9 @@ class _Judged:
         return hashes
 
 
-def _signs(places: dict[str, np.ndarray], is_asset: np.ndarray, gives_away: np.ndarray) -> pl.DataFrame:
+def _signs(
+    places: dict[str, np.ndarray], is_asset: np.ndarray, gives_away: np.ndarray
+) -> pl.DataFrame:
     """One row for all that a visitor showed with one host and one referring host."""
     codes, first = Index().number(places["visitor"] ^ places["host"] ^ (places["from_host"] >> 1))
     totals = {

@@ -14,6 +14,8 @@ from goeswith._logs.kernels.lookup import look_up
 class Index:
     """Numbers keys from 0, in the order in which they are first added."""
 
+    _count: int
+
     def __init__(self) -> None:
         self._make_room(256)
 
@@ -59,7 +61,9 @@ class Index:
 
 def _words(keys: ArrayLike) -> Longs:
     array = np.asarray(keys)
-    return _writable(array.view(np.int64) if array.dtype == np.uint64 else array.astype(np.int64, copy=False))
+    return _writable(
+        array.view(np.int64) if array.dtype == np.uint64 else array.astype(np.int64, copy=False)
+    )
 
 
 def _writable(array: np.ndarray) -> np.ndarray:

@@ -27,6 +27,7 @@ _SCHEMA = {
     "count": pl.Int64,
     "visitors": pl.Int64,
     **dict.fromkeys(["confidence", "lift", "lower_confidence", "cosine", "gain"], pl.Float64),
+    "is_certain": pl.Boolean,  # It would pass even if it were the only one.
 }
 
 
@@ -83,7 +84,7 @@ def _site_pairs(views: Views, baskets: pl.DataFrame) -> pl.DataFrame:
     tried = np.round(ordinary[left] * weight).clip(1)
     usual = np.ceil(total * expected[promising] / ordinary[left])
     evidence = Cells(np.round(joint * weight), tried, usual, total)
-    is_real = _discoveries(MEASURES["fisher_p"](evidence), len(pages) * (len(pages) - 1) // 2)
+    p, tests = MEASURES["fisher_p"](evidence), len(pages) * (len(pages) - 1) // 2
 
     seen = pages["sessions"].to_numpy()
     cells = Cells(count, seen[left], seen[right], len(sizes))
@@ -98,9 +99,10 @@ def _site_pairs(views: Views, baskets: pl.DataFrame) -> pl.DataFrame:
         "lower_confidence": lower,
         "cosine": MEASURES["cosine"](cells),
         "gain": lower - seen[right] / len(sizes),
+        "is_certain": p * tests <= _FALSE_DISCOVERIES,
     }
     is_strong = (pl.col("visitors") >= SEVERAL_VISITORS) & (pl.col("lift") >= _LEAST_LIFT)
-    return pl.DataFrame(columns, _SCHEMA).filter(is_real).filter(is_strong)
+    return pl.DataFrame(columns, _SCHEMA).filter(_discoveries(p, tests)).filter(is_strong)
 
 
 def _encode(baskets: pl.DataFrame, sizes: Longs, names: pl.Series) -> tuple[Transactions, Longs]:

@@ -14,26 +14,24 @@ import polars as pl
 
 from goeswith._core.errors import warn
 from goeswith._core.files import PathLike, Paths
-from goeswith._core.progress import progress
+from goeswith._core.progress import Advance, progress
 from goeswith._core.tasks import run_tasks, thread_count
-from goeswith._logs import bots, proxies
-from goeswith._logs.agents import Agent
-from goeswith._logs.background import find_background
 from goeswith._logs.blocks import Source, find_sources, plan_parts
-from goeswith._logs.buckets import make_buckets
+from goeswith._logs.buckets import Bucket, make_buckets
+from goeswith._logs.decisions import Decisions, decide
 from goeswith._logs.hits import Gathered, gather
 from goeswith._logs.index import Dictionary
 from goeswith._logs.ledger import Outcome, ledger_table
 from goeswith._logs.pages import name_pages, split_queries
+from goeswith._logs.proxies import REMEDY
 from goeswith._logs.sessions import Sessions
 from goeswith._logs.settings import Settings
-from goeswith._logs.sites import Sites, find_sites
 from goeswith._logs.store import Stored, WorkFolder
-from goeswith._logs.survey import Numbering, Survey, survey
+from goeswith._logs.survey import Numbering, Survey, Surveyed, survey
 from goeswith._logs.tally import Account
 from goeswith._logs.views import Views
-from goeswith._logs.visits import Decisions, visit
-from goeswith._logs.wording import counted
+from goeswith._logs.visits import visit
+from goeswith._logs.wording import summary
 
 MEMORY_BYTES = 600 << 20  # With more log than this, the tables go to disk.
 
@@ -126,75 +124,48 @@ def _gather(sources: list[Source], parts: Iterator[Gathered | None]) -> _Found:
 
 def _sessionise(found: _Found, settings: Settings, folder: WorkFolder, run: Run) -> Sessions:
     warnings = found.account.close()
-    hosts, targets = found.hosts.take_texts()["name"], found.targets.take_texts()
-    parameters = split_queries(targets)
-    nowhere = hosts.to_list().index("")
-    values = parameters.select("target", "value")
-    numbering = Numbering(found.hosts.index, found.targets.index, nowhere, values)
+    hosts = found.hosts.take_texts()["name"]
     buckets = make_buckets(found.hits, found.signs, found.rows, folder.path_if_used)
-    found.hits.clear()
-    found.signs.clear()
-
+    found.hits, found.signs = [], []
     with progress("Finding visits", 2 * len(buckets), "steps") as advance:
-        counts, surveyed = Survey(), []
-        for tables, bucket in run(functools.partial(survey, numbering), _draining(buckets)):
-            counts.add(tables)
-            surveyed.append(bucket)
-            advance(1)
-        if is_hidden := proxies.hides_visitors(counts):
-            warnings.append(proxies.REMEDY)
-            warn(proxies.REMEDY)
-        sites = find_sites(counts, hosts.to_list(), settings.site)
-        names, numbers = name_pages(targets, parameters, counts["values"], settings)
-        agents = dict(counts["agents"].iter_rows())
-        decisions = Decisions(
-            settings,
-            sites,
-            numbers,
-            names if settings.include or settings.exclude else None,
-            # Unless the server logs no agents, and so leaves nearly all of them empty.
-            empty_agent_is_bot=not settings.keep_bots
-            and 10 * agents.get(Agent.BROWSER, 0) > agents.get(Agent.EMPTY, 0),
-            judge_behaviour=not settings.keep_bots and not is_hidden,
-            assetless=bots.find_assetless(counts.styles, sites),
-            background=find_background(counts["targets"]),
-        )
-        del counts, targets, parameters
-        visits = list(_counting(run(functools.partial(visit, decisions), _draining(surveyed)), advance))
-
+        run = functools.partial(_run_on_buckets, run, advance)
+        surveyed, names, decisions = _survey(found, hosts, buckets, settings, run)
+        visits = list(run(functools.partial(visit, decisions), surveyed))
     folder.keep_only(bucket.views for bucket in visits)
+
     lines = sum((bucket.outcomes for bucket in visits), found.outcomes)
     lines[Outcome.IGNORED] = sum(tally.ignored for tally in found.account.logs)
     lines[Outcome.UNPARSED] = sum(tally.unparsed for tally in found.account.logs)
-    views = Views(visits, sites.names, names, hosts, folder)
-    _log_summary(lines, views, sites, is_hidden)
+    if decisions.hides_visitors:
+        warnings.append(REMEDY)
+    for warning in warnings:
+        warn(warning)
+    views = Views(visits, decisions.sites.names, names, hosts, folder)
+    log.info(
+        summary(lines, None if decisions.hides_visitors else views.n_sessions, views.site_names)
+    )
     broken = pl.concat(bucket.broken for bucket in visits)
     return Sessions(views, broken, ledger_table(lines), found.account.unparsed(), warnings)
 
 
-def _draining(items: list[Any]) -> Iterator[Any]:
-    """Let go of each item as it is handed out."""
-    while items:
-        yield items.pop(0)
+def _survey(
+    found: _Found, hosts: pl.Series, buckets: list[Bucket], settings: Settings, run: Run
+) -> tuple[list[Surveyed], pl.Series, Decisions]:
+    """The buckets after the second step, the names of the pages, and the decisions."""
+    targets = found.targets.take_texts()
+    parameters = split_queries(targets)
+    values = parameters.select("target", "value")
+    numbering = Numbering(found.hosts.index, found.targets.index, hosts.to_list().index(""), values)
+    counts, surveyed = Survey(), []
+    for tables, bucket in run(functools.partial(survey, numbering), buckets):
+        counts.add(tables)
+        surveyed.append(bucket)
+    names, name_of_target = name_pages(targets, parameters, counts["values"], settings)
+    return surveyed, names, decide(counts, hosts, names, name_of_target, settings)
 
 
-def _counting(results: Iterator[Any], advance: Callable[[float], None]) -> Iterator[Any]:
-    for result in results:
+def _run_on_buckets(run: Run, advance: Advance, task: Any, buckets: list[Any]) -> Iterator[Any]:
+    """Empties the list as it goes, so that a finished bucket's memory is free."""
+    for result in run(task, (buckets.pop(0) for _ in range(len(buckets)))):
         advance(1)
         yield result
-
-
-def _log_summary(lines: Counter[Outcome], views: Views, sites: Sites, is_hidden: bool) -> None:
-    machines = (Outcome.BOT_AGENT, Outcome.BOT_CRAWLER, Outcome.BOT_NO_ASSETS, Outcome.BOT_RATE)
-    names = [name for name in sites.names.gather(views.sites) if name]
-    where = f" on {', '.join(names) if len(names) < 5 else counted(len(names), 'site')}"
-    log.info(
-        "%s: %s%s%s. Left out: %s by bots, %s, %s.",
-        counted(lines.total(), "line"),
-        counted(lines[Outcome.PAGE_VIEW], "page view"),
-        "" if is_hidden else f" in {counted(views.n_sessions, 'visit')}",
-        where if names else "",
-        counted(sum(lines[outcome] for outcome in machines), "view"),
-        counted(lines[Outcome.ASSET], "asset"),
-        counted(lines[Outcome.UNPARSED], "unparsed line"),
-    )

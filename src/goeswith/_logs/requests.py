@@ -5,7 +5,7 @@ import functools
 import numpy as np
 import polars as pl
 
-from goeswith._core.errors import InputError
+from goeswith._core.errors import InputError, warn
 from goeswith._core.files import Paths
 from goeswith._core.tasks import run_tasks, thread_count
 from goeswith._logs.addresses import ADDRESS_FIELDS, clients_and_hosts, host_name
@@ -17,7 +17,10 @@ from goeswith._logs.tally import Account, Tally
 
 TIME = pl.Datetime("us", "UTC")
 
-_FIELDS = (*ADDRESS_FIELDS, *(Field[name] for name in "USER METHOD PATH QUERY REFERRER AGENT".split()))
+_FIELDS = (
+    *ADDRESS_FIELDS,
+    *(Field.USER, Field.METHOD, Field.PATH, Field.QUERY, Field.REFERRER, Field.AGENT),
+)
 
 
 def read_requests(paths: Paths, *, log_format: str = "auto") -> pl.DataFrame:
@@ -36,7 +39,8 @@ def read_requests(paths: Paths, *, log_format: str = "auto") -> pl.DataFrame:
         for table, tallies in results:
             tables.append(table)
             account.add(tallies)
-    account.close()
+    for warning in account.close():
+        warn(warning)
     return pl.concat(tables)
 
 
@@ -47,7 +51,9 @@ def check_format(log_format: str) -> None:
 
 
 def _read_part(log_format: str, part: Part) -> list[tuple[pl.DataFrame, list[Tally]]]:
-    return [(_table(records), records.tallies) for records in read_records(part, log_format, _FIELDS)]
+    return [
+        (_table(records), records.tallies) for records in read_records(part, log_format, _FIELDS)
+    ]
 
 
 def _table(records: Records) -> pl.DataFrame:
@@ -58,9 +64,7 @@ def _table(records: Records) -> pl.DataFrame:
         return pl.Series(values).scatter(np.flatnonzero(values < 0), None)
 
     # Apache writes an empty user name as "", which is not the same as none.
-    users = records.take(Field.USER).map(
-        lambda user: user.replace({"-": None, "": None, '""': ""})
-    )
+    users = records.take(Field.USER).map(lambda user: user.replace({"-": None, "": None, '""': ""}))
     paths = records.take(Field.PATH).map(lambda path: path.replace("", "/"))
     clients, hosts = clients_and_hosts(records)
     times, statuses, sizes = records.numbers()

@@ -146,6 +146,14 @@ class Sessions:
         offsets = np.cumsum(np.concatenate(sizes))
         return Transactions(offsets, np.concatenate(pages), self._pages["page"])
 
+    @property
+    def _site_names(self) -> list[str]:
+        return self._views.site_names
+
+    @property
+    def _starts(self) -> pl.Series:
+        return self._views.starts()
+
     @functools.cached_property
     def _pages(self) -> pl.DataFrame:
         return traffic.count_pages(self._views)

@@ -51,7 +51,9 @@ def find_sites(survey: Survey, hosts: list[str], wanted: str | None) -> Sites:
     }
     return Sites(
         pl.Series(names, dtype=pl.String),
-        pl.Series([number[site_of[host]] if host in site_of else None for host in hosts], dtype=pl.UInt32),
+        pl.Series(
+            [number[site_of[host]] if host in site_of else None for host in hosts], dtype=pl.UInt32
+        ),
         pl.DataFrame(list(internal), {"site": pl.UInt32, "from_host": pl.Int32}, orient="row"),
     )
 

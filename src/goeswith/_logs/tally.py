@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from goeswith._core.errors import InputError, warn
+from goeswith._core.errors import InputError
 from goeswith._logs.blocks import Source
 
 SAMPLE_LINES = 100
@@ -55,7 +55,7 @@ class Account:
         return [tally for tally in self._files.values() if tally.requests or not tally.unparsed]
 
     def close(self) -> list[str]:
-        """Refuse what is no log, warn of what was lost, and return those warnings."""
+        """Refuse what is no log. Returns warnings of what was lost."""
         files = self._files.values()
         others = [tally for tally in files if tally.unparsed and not tally.requests]
         problems = [tally.problem for tally in files if tally.problem]
@@ -80,8 +80,6 @@ class Account:
                 f"{unparsed:,} lines could not be read, the first being line {line} of {file}. "
                 "See `unparsed` (--show unparsed), and give log_format if they are requests."
             )
-        for problem in problems:
-            warn(problem)
         return problems
 
     def unparsed(self) -> pl.DataFrame:

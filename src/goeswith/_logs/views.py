@@ -31,6 +31,11 @@ class Views:
         self._folder = folder  # It lasts as long as something holds it.
         self.n_sessions = sum(len(bucket.sessions) for bucket in visits)
         self.sites = sorted({site for bucket in visits for site in bucket.sites})
+        self.site_names = [sites[site] for site in self.sites if sites[site]]
+
+    def starts(self) -> pl.Series:
+        """When each session began, in no order."""
+        return pl.concat([bucket.sessions["start"] for bucket in self._visits]).cast(TIME)
 
     def page(self, name: str) -> pl.Expr:
         """The text of the page in the column `name`, with its host if there are several sites."""

@@ -8,12 +8,11 @@ import polars as pl
 
 from goeswith._logs import bots
 from goeswith._logs.agents import Agent
+from goeswith._logs.decisions import Decisions
 from goeswith._logs.hits import Role
 from goeswith._logs.index import Index, pair
 from goeswith._logs.ledger import Outcome
 from goeswith._logs.pages import matches
-from goeswith._logs.settings import Settings
-from goeswith._logs.sites import Sites
 from goeswith._logs.store import Stored, collect, put, scan
 from goeswith._logs.survey import Surveyed
 from goeswith._logs.urls import Kind
@@ -25,20 +24,6 @@ _BY_KIND = {
     Kind.ENDPOINT: Outcome.ENDPOINT,
     Kind.ROBOTS: Outcome.ENDPOINT,
 }
-
-
-@dataclass(frozen=True)
-class Decisions:
-    """What was decided once for the whole log."""
-
-    settings: Settings
-    sites: Sites
-    name_of_target: pl.Series
-    names: pl.Series | None  # Only where globs need them.
-    empty_agent_is_bot: bool
-    judge_behaviour: bool
-    assetless: pl.DataFrame  # `bots.STYLE`
-    background: pl.Series  # Targets that are no pages after all.
 
 
 @dataclass
@@ -63,9 +48,12 @@ def visit(decisions: Decisions, bucket: Surveyed) -> Visits:
 
     hits, is_kept = hits.drop("role", "kind"), outcome == Outcome.PAGE_VIEW
     views, missing = hits.filter(is_kept & ~is_missing), hits.filter(is_kept & is_missing)
-    if decisions.judge_behaviour:
+    if decisions.judges_behaviour:
         is_fast, is_polled = bots.judge_timing(views)
-        outcomes[Outcome.BOT_RATE], outcomes[Outcome.POLLING] = int(is_fast.sum()), int(is_polled.sum())
+        outcomes[Outcome.BOT_RATE], outcomes[Outcome.POLLING] = (
+            int(is_fast.sum()),
+            int(is_polled.sum()),
+        )
         views = views.filter(~is_fast & ~is_polled)
         outcomes[Outcome.PAGE_VIEW] = len(views)
     views, sessions = _cut_sessions(views, decisions)
@@ -95,7 +83,7 @@ def _named(hits: pl.DataFrame, decisions: Decisions) -> pl.DataFrame:
 def _verdicts(visitors: pl.LazyFrame, decisions: Decisions) -> pl.LazyFrame:
     """For each visitor, the outcome of its views, going by what it did or did not ask for."""
     assetless = decisions.assetless.lazy().with_columns(should_load=True)
-    judged = pl.lit(decisions.judge_behaviour)
+    judged = pl.lit(decisions.judges_behaviour)
     verdict = (
         pl.when(pl.col("agent") == Agent.EMPTY, decisions.empty_agent_is_bot)
         .then(int(Outcome.BOT_AGENT))

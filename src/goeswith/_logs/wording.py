@@ -1,6 +1,10 @@
 """Findings in words, for the terminal and the report alike."""
 
+from collections import Counter
+
 import polars as pl
+
+from goeswith._logs.ledger import Outcome
 
 NOTHING_FOUND = (
     "Nothing to find: no two pages are read together by several people more often than chance "
@@ -17,6 +21,23 @@ def sentences(findings: pl.DataFrame) -> list[str]:
         f"also saw {' and '.join(consequent)}, {lift:,.{int(lift < 3)}f} times the usual rate."
         for antecedent, consequent, count, confidence, lift in rows
     ]
+
+
+def summary(lines: Counter[Outcome], visits: int | None, sites: list[str]) -> str:
+    bots = (Outcome.BOT_AGENT, Outcome.BOT_CRAWLER, Outcome.BOT_NO_ASSETS, Outcome.BOT_RATE)
+    kept = counted(lines[Outcome.PAGE_VIEW], "page view")
+    if visits is not None:
+        kept += f" in {counted(visits, 'visit')}"
+    if sites:
+        kept += f" on {', '.join(sites) if len(sites) < 5 else counted(len(sites), 'site')}"
+    named = {
+        "bot view": sum(lines[outcome] for outcome in bots),
+        "asset": lines[Outcome.ASSET],
+        "unparsed line": lines[Outcome.UNPARSED],
+    }
+    named["other line"] = lines.total() - lines[Outcome.PAGE_VIEW] - sum(named.values())
+    left_out = ", ".join(counted(count, noun) for noun, count in named.items() if count)
+    return f"{counted(lines.total(), 'line')}: {kept}." + f" Left out: {left_out}." * bool(left_out)
 
 
 def counted(number: int, noun: str) -> str:

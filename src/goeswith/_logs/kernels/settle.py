@@ -92,12 +92,12 @@ def _split_request(data: Bytes, spans: Ints, row: int) -> None:
     """Mark the method and the target. The protocol may be missing, and the target hold spaces."""
     start, end = signed(spans[_REQUEST, row, 0]), signed(spans[_REQUEST, row, 1])
     position = start
-    if start < end and LETTER_A <= data[start] <= LETTER_Z:
-        while position < end and (
-            LETTER_A <= data[position] & ~_LOWER_CASE <= LETTER_Z or data[position] == MINUS
-        ):
-            position += 1
-    if start < position < end and data[position] == SPACE:
+    while position < end and (
+        LETTER_A <= data[position] & ~_LOWER_CASE <= LETTER_Z or data[position] == MINUS
+    ):
+        position += 1
+    is_word = start < position < end - 1 and data[position] == SPACE
+    if is_word and (LETTER_A <= data[start] <= LETTER_Z or data[position + 1] == SLASH):
         spans[_METHOD, row, 0], spans[_METHOD, row, 1] = start, position
     elif start == end or data[start] != SLASH:
         return
