@@ -212,6 +212,15 @@ class _Day:
         self.rows.append((self.time, client, agent, self.who, url, referrer, status, is_view))
 
 
+def shares_kept(requests: pl.DataFrame, kept: pl.DataFrame) -> tuple[float, float]:
+    """Of people's views and of bots', the share that is among `kept`, going by time and page."""
+    views = requests.filter("is_view").with_columns(page=pl.col("url").str.replace(r"\?.*", ""))
+    marks = kept.select(pl.col("time").cast(views["time"].dtype), "page", kept=True).unique()
+    views = views.join(marks, on=["time", "page"], how="left")
+    is_kept, is_person = views["kept"].fill_null(False), views["who"] == "person"
+    return is_kept.filter(is_person).mean(), is_kept.filter(~is_person).mean()
+
+
 W3C_HEADER = (
     "#Fields: date time c-ip cs-method cs-uri-stem cs-uri-query sc-status sc-bytes cs(Referer) "
     "cs(User-Agent)\n"

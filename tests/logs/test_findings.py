@@ -3,26 +3,17 @@
 import polars as pl
 import pytest
 from log_lines import line, person, visit, write
-from traffic import Site, simulate, write_log
+from traffic import Site, shares_kept, simulate, write_log
 
 import goeswith as gw
 from goeswith._logs.wording import sentences
 
-SEEDS = (301, 302, 303)
+SEEDS = (401, 402, 403)
 
 
 def read_simulated(tmp_path, site, seed):
     requests = simulate(site, seed)
     return requests, gw.read_logs(write_log(requests, tmp_path / "access.log"))
-
-
-def shares_kept(requests, sessions):
-    """Of people's views and of bots', the share in the result. A view is known by time and page."""
-    views = requests.filter("is_view").with_columns(page=pl.col("url").str.replace(r"\?.*", ""))
-    kept = sessions.views.select(pl.col("time").cast(views["time"].dtype), "page").unique()
-    views = views.join(kept.with_columns(kept=True), on=["time", "page"], how="left")
-    is_kept, is_person = views["kept"].fill_null(False), views["who"] == "person"
-    return is_kept.filter(is_person).mean(), is_kept.filter(~is_person).mean()
 
 
 def as_sets(groups):
@@ -32,7 +23,7 @@ def as_sets(groups):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_planted_groups_are_found_and_bots_dropped(tmp_path, seed):
     requests, sessions = read_simulated(tmp_path, Site(), seed)
-    people, bots = shares_kept(requests, sessions)
+    people, bots = shares_kept(requests, sessions.views)
     assert people >= 0.98
     assert bots <= 0.05
     assert as_sets(sessions.groups()["pages"]) == as_sets(Site().groups)
@@ -45,8 +36,8 @@ def test_planted_groups_are_found_and_bots_dropped(tmp_path, seed):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("share", [0.9, 1.0])
 def test_people_are_kept_when_a_cdn_serves_the_assets(tmp_path, share, seed):
-    people, _ = shares_kept(*read_simulated(tmp_path, Site(assets_on_cdn=share), seed))
-    assert people >= 0.98
+    requests, sessions = read_simulated(tmp_path, Site(assets_on_cdn=share), seed)
+    assert shares_kept(requests, sessions.views)[0] >= 0.98
 
 
 @pytest.mark.parametrize("seed", SEEDS)

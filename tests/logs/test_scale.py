@@ -4,10 +4,12 @@ import errno
 import gc
 import gzip
 import multiprocessing
+import os
 import random
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -91,11 +93,11 @@ def test_random_logs_in_parts_match_plain_sessionising(tmp_path_factory, seed, c
     assert read_in_parts(path, 7, keep_bots=True, work_dir=folder) == whole
 
 
-@pytest.mark.parametrize("on_disk", [False, True])
-def test_other_processes(log, expected, tmp_path, on_disk):
-    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
-        work_dir = tmp_path if on_disk else None
-        assert read_in_parts(log, 3, executor=pool, work_dir=work_dir) == expected
+def test_other_processes_in_another_working_folder(log, expected, tmp_path, monkeypatch):
+    monkeypatch.chdir(log.parent)
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn"), os.chdir, [tmp_path]) as pool:
+        for work_dir in (None, tmp_path):
+            assert read_in_parts(Path(log.name), 3, executor=pool, work_dir=work_dir) == expected
 
 
 def test_a_task_may_run_twice(log, expected, tmp_path):

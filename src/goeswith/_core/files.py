@@ -80,6 +80,11 @@ def _remote(name: str) -> Iterator[tuple[Any, str]]:
         raise InputError(f"Cannot read {name}: {error}") from error
 
 
+def located(name: str) -> str:
+    """A name that does not depend on the working folder, for a process that has another."""
+    return name if name == STANDARD_INPUT or _REMOTE.match(name) else str(Path(name).absolute())
+
+
 def file_size(name: str) -> int | None:
     """The bytes that a file takes, or None for a pipe, which can be read only once."""
     if _REMOTE.match(name):

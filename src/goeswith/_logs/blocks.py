@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from goeswith._core.errors import InputError
-from goeswith._core.files import Paths, file_size, find_files, is_plain, open_bytes
+from goeswith._core.files import Paths, file_size, find_files, is_plain, located, open_bytes
 
 BLOCK_BYTES = 2 << 20  # The scanner goes over a block many times, so it should fit in the cache.
 PART_BYTES = 64 << 20
@@ -30,6 +30,7 @@ class Source(NamedTuple):
     name: str
     named: bool  # Given outright, and not found in a folder or by a glob.
     size: int | None
+    location: str
 
 
 class Piece(NamedTuple):
@@ -77,7 +78,8 @@ class Part:
 
 
 def find_sources(paths: Paths) -> list[Source]:
-    return [Source(name, named, file_size(name)) for name, named in find_files(paths).items()]
+    files = find_files(paths).items()
+    return [Source(name, named, file_size(name), located(name)) for name, named in files]
 
 
 def plan_parts(sources: Sequence[Source], threads: int | None) -> Iterator[Part]:
@@ -131,7 +133,7 @@ def _can_be_cut(source: Source) -> bool:
 
 def _read(span: Span) -> Iterator[Piece]:
     try:
-        with open_bytes(span.source.name) as file:
+        with open_bytes(span.source.location) as file:
             if span.stop is None:
                 yield from _split_at_headers(span.source, _read_stream(file, span.source))
             else:
@@ -147,7 +149,8 @@ def _read(span: Span) -> Iterator[Piece]:
 def _read_range(file: BinaryIO, source: Source, start: int, stop: int) -> Iterator[Piece]:
     if start:
         file.seek(start - 1)
-        _rest_of_line(file)
+        while file.tell() < stop and file.readline(LINE_LIMIT)[-1:] not in b"\n":
+            pass  # The line under way belongs to the range before.
     while (position := file.tell()) < stop:
         # With room for the end of the last line, which would otherwise cost a copy of it all.
         wanted = min(BLOCK_BYTES, stop - position)
@@ -195,7 +198,7 @@ def _read_block(file: BinaryIO, source: Source) -> tuple[bytearray, str | None]:
         if isinstance(error, MemoryError) or getattr(error, "errno", None):
             raise
         if source.size is not None:
-            data += _last_bytes(source.name, start + len(data))
+            data += _last_bytes(source.location, start + len(data))
         fault = "truncated" if isinstance(error, EOFError) else "damaged"
         return data, f"{source.name} is {fault}: only the lines before that point were read."
     return data, None
@@ -236,5 +239,5 @@ def _rest_of_line(file: BinaryIO) -> bytes:
     """Read to the next newline. Of a huge line, only enough is kept to show that it is too long."""
     rest = b""
     while not rest.endswith(b"\n") and (more := file.readline(LINE_LIMIT)):
-        rest = re.sub(b"\0+", b"\0", rest + more)[-2 * LINE_LIMIT :]
+        rest = (rest + (re.sub(b"\0+", b"\0", more) if 0 in more else more))[-2 * LINE_LIMIT :]
     return rest

@@ -10,14 +10,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from goeswith._logs.index import Index, Sums, pair
-from goeswith._logs.kernels.fields import Ints
 from goeswith._logs.kernels.settle import SECOND
 
 if TYPE_CHECKING:
     from goeswith._logs.sites import Sites
 
-# So many different pages within so many seconds is more than a person opens, let alone reads.
-_TOO_FAST = {12: 5, 30: 90, 100: 1200}
+# So many changes of page within so many seconds are more than a person makes, let alone reads.
+_TOO_FAST = {12: 5, 15: 20, 30: 90, 100: 1200}
 _CLOCKWORK_PAGES = 20  # Different pages, one after another at a fixed interval.
 _CLOCKWORK_POLLS = 10  # The same page at a fixed interval.
 _TOO_OFTEN = {30: 3600}  # The same page so often within so many seconds, at any interval.
@@ -141,26 +140,33 @@ def judge_timing(views: pl.DataFrame) -> tuple[NDArray[np.bool_], NDArray[np.boo
     # A habit is one visitor's views of one page.
     habits, first_views = Index().number(pair(rows["visitor"], pages))
 
-    firsts = rows.select("time", key="visitor")[first_views]
-    is_fast = np.isin(visitors, _inhuman(firsts, _TOO_FAST, _CLOCKWORK_PAGES))
+    times = rows.select("time", key="visitor")
+    fast = _bursts(times.filter(np.diff(habits, prepend=-1) != 0), _TOO_FAST)
+    is_fast = np.isin(visitors, [*fast, *_clockwork(times[first_views], _CLOCKWORK_PAGES)])
 
     is_repeated = np.bincount(habits)[habits] >= _CLOCKWORK_POLLS
     repeats = rows.select("time").with_columns(key=habits).filter(is_repeated)
-    polls = _inhuman(repeats.sort("key", maintain_order=True), _TOO_OFTEN, _CLOCKWORK_POLLS)
+    repeats = repeats.sort("key", maintain_order=True)
+    polls = [*_bursts(repeats, _TOO_OFTEN), *_clockwork(repeats, _CLOCKWORK_POLLS)]
     is_polled = np.zeros(len(views), bool)
     is_polled[busy] = np.isin(habits, polls)
     return is_fast, is_polled & ~is_fast
 
 
-def _inhuman(rows: pl.DataFrame, bursts: dict[int, int], least_even: int) -> Ints:
-    """The keys with so many rows in so many seconds, or with `least_even` at a fixed interval."""
-    key, time, gap = pl.col("key"), pl.col("time"), pl.col("time").diff()
-    in_burst = pl.any_horizontal(
-        (key.diff(count - 1) == 0) & (time.diff(count - 1) <= seconds * SECOND)
-        for count, seconds in bursts.items()
+def _bursts(rows: pl.DataFrame, limits: dict[int, int]) -> pl.Series:
+    """The keys with so many rows in so many seconds. Here and below, rows go by key and time."""
+    ends_burst = pl.any_horizontal(
+        (pl.col("key").diff(count - 1) == 0) & (pl.col("time").diff(count - 1) <= seconds * SECOND)
+        for count, seconds in limits.items()
     )
+    return rows.filter(ends_burst)["key"].unique()
+
+
+def _clockwork(rows: pl.DataFrame, least: int) -> pl.Series:
+    """The keys with at least so many rows, most of them at a fixed interval."""
+    key, gap = pl.col("key"), pl.col("time").diff()
     slack = (gap // 20).clip(SECOND, 120 * SECOND)
     is_even = (key.diff(2) == 0) & (gap.diff().abs() <= slack) & (gap >= 3 * SECOND)
-    signs = rows.select(key, rows=key.is_not_null(), bursts=in_burst, even=is_even).fill_null(False)
-    is_clockwork = (pl.col("rows") >= least_even) & (pl.col("even") >= 0.75 * (pl.col("rows") - 2))
-    return Sums().add(signs).table().filter((pl.col("bursts") > 0) | is_clockwork)["key"].to_numpy()
+    counts = Sums().add(rows.select(key, rows=key.is_not_null(), even=is_even.fill_null(False)))
+    count = pl.col("rows")
+    return counts.table().filter(count >= least, pl.col("even") >= 0.75 * (count - 2))["key"]

@@ -118,7 +118,8 @@ class Sessions:
     def missing_links(self) -> pl.DataFrame:
         """The strong rows of `together()` where nobody clicked from either page to the other."""
         self._explain_if_empty()
-        pairs = self._pairs.filter(pl.col("lower_confidence") >= _LEAST_CONFIDENCE_FOR_A_LINK)
+        is_strong = pl.col("lower_confidence") >= _LEAST_CONFIDENCE_FOR_A_LINK
+        pairs = self._pairs.filter("is_certain", is_strong)
         if len(pairs) and not self._has_clicks:
             log.info(wording.NO_REFERRERS)
             return _rules(pairs.clear())
