@@ -1,6 +1,6 @@
 """How well `read_logs` does on synthetic traffic whose truth is known, over many seeds.
 
-    python benchmarks/logs_accuracy.py [FIRST_SEED [SEEDS]]
+python benchmarks/logs_accuracy.py [FIRST_SEED [SEEDS]]
 """
 
 import sys
@@ -29,7 +29,9 @@ def score(site, seed):
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         sessions = gw.read_logs(write_log(requests, Path(folder, "access.log")))
     people, bots = shares_kept(requests, sessions.views)
-    found, planted = ({frozenset(g) for g in groups} for groups in (sessions.groups()["pages"], site.groups))
+    found, planted = (
+        {frozenset(g) for g in groups} for groups in (sessions.groups()["pages"], site.groups)
+    )
     return {
         "people kept": people,
         "bots dropped": 1 - bots,

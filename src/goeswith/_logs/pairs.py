@@ -18,6 +18,7 @@ _LEAST_SUPPORT = 1e-4  # Of the sessions with several pages.
 _LEAST_EXCESS = 1.5  # Times what chance gives.
 _LEAST_LIFT = 1.2
 _FALSE_DISCOVERIES = 0.05
+_ANY_FALSE_DISCOVERY = 0.01
 _RULES_PER_CONSEQUENT = 3
 
 _SCHEMA = {
@@ -27,7 +28,7 @@ _SCHEMA = {
     "count": pl.Int64,
     "visitors": pl.Int64,
     **dict.fromkeys(["confidence", "lift", "lower_confidence", "cosine", "gain"], pl.Float64),
-    "is_certain": pl.Boolean,  # It would pass even if it were the only one.
+    "is_certain": pl.Boolean,  # By Bonferroni's test.
 }
 
 
@@ -99,7 +100,7 @@ def _site_pairs(views: Views, baskets: pl.DataFrame) -> pl.DataFrame:
         "lower_confidence": lower,
         "cosine": MEASURES["cosine"](cells),
         "gain": lower - seen[right] / len(sizes),
-        "is_certain": p * tests <= _FALSE_DISCOVERIES,
+        "is_certain": p * tests <= _ANY_FALSE_DISCOVERY,
     }
     is_strong = (pl.col("visitors") >= SEVERAL_VISITORS) & (pl.col("lift") >= _LEAST_LIFT)
     return pl.DataFrame(columns, _SCHEMA).filter(_discoveries(p, tests)).filter(is_strong)
