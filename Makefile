@@ -1,7 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test test-opensearch lint
+.PHONY: demo test test-opensearch lint bench papers
+
+demo: .venv/.run
+	mkdir -p demo
+	$(BIN)/python examples/traffic.py demo/access.log
+	$(BIN)/python examples/articles.py demo/articles.jsonl
+	$(BIN)/python examples/baskets.py demo/baskets.csv
+	$(BIN)/goeswith logs demo/access.log --limit 8
+	$(BIN)/goeswith cluster demo/articles.jsonl
+	$(BIN)/goeswith mine demo/baskets.csv --show rules --no-redundant --limit 8
+	$(BIN)/goeswith logs demo/access.log -o demo/visits.html
+	$(BIN)/goeswith cluster demo/articles.jsonl -o demo/topics.html
 
 test: .venv/.dev
 	$(BIN)/pytest
@@ -12,7 +23,6 @@ test-opensearch: .venv/.dev .venv/opensearch
 .venv/opensearch: | $(BIN)/python
 	micromamba create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge opensearch
 
-.PHONY: papers
 papers: .venv/.bench
 	$(BIN)/python benchmarks/papers.py
 
@@ -25,7 +35,7 @@ lint: .venv/.dev
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-# One stamp for each set of extras, renewed when the dependencies change.
+# One stamp for each set of extras ("run" has none), renewed when the dependencies change.
 .venv/.%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet --editable ".$(if $(filter run,$*),,[$*])"
 	touch $@

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,4 +19,14 @@ def shared_data():
     folder = Path(__file__).parents[2] / "shared" / "data"
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo_files(tmp_path_factory):
+    """A folder with the synthetic files that `make demo` writes."""
+    folder, examples = tmp_path_factory.mktemp("demo"), Path(__file__).parents[1] / "examples"
+    files = {"traffic": "access.log", "articles": "articles.jsonl", "baskets": "baskets.csv"}
+    for script, name in files.items():
+        subprocess.run([sys.executable, examples / f"{script}.py", folder / name], check=True)
     return folder

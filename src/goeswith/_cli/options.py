@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import logging
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -104,9 +105,12 @@ def _connected(scheduler: str | None) -> Iterator[Any]:
         from distributed import Client
     except ImportError as error:
         raise Error("--scheduler needs Dask. Install goeswith with its [dask] extra.") from error
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Its failures reach us as errors.
     try:
         client = Client(scheduler, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise Error(f"No Dask scheduler answers at {scheduler}. Check the address.") from error
     with client:
+        if not client.nthreads():
+            logging.getLogger(__name__).info("Waiting for workers to join %s.", scheduler)
         yield client

@@ -4,11 +4,18 @@ import contextlib
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from numbers import Integral
 from typing import Any, TypeVar
 
-from goeswith._core.errors import InputError
+from goeswith._core.errors import Error, InputError
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
@@ -74,12 +81,23 @@ def run_tasks(
             while pending:
                 yield outcome(pending[0])
                 pending.popleft()
-        except BaseException:
-            for future in pending:
-                future.cancel()
+        except BaseException as error:
             if interrupt:
                 interrupt()
+            with contextlib.suppress(Exception):  # A cluster that is gone cannot be told.
+                for future in pending:
+                    future.cancel()
+            if executor is not None and _is_executors_fault(error):
+                raise Error(
+                    f"The executor lost its workers or its scheduler ({type(error).__name__}). "
+                    "Check that they are running and have memory to spare, then run again."
+                ) from error
             raise
+
+
+def _is_executors_fault(error: BaseException) -> bool:
+    from_dask = type(error).__module__.startswith("distributed.")
+    return from_dask or isinstance(error, BrokenExecutor | CancelledError)
 
 
 def _as_executor(executor: Any) -> Executor:
