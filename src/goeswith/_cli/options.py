@@ -105,7 +105,9 @@ def _connected(scheduler: str | None) -> Iterator[Any]:
         from distributed import Client
     except ImportError as error:
         raise Error("--scheduler needs Dask. Install goeswith with its [dask] extra.") from error
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Its failures reach us as errors.
+    # Dask logs tracebacks of failures that reach us as errors anyway.
+    for name in ("distributed", "distributed.client", "tornado.application"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(scheduler, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
