@@ -38,7 +38,7 @@ STOP_WORDS = frozenset(
 # These count in clustering, but make poor names.
 VAGUE_WORDS = frozenset(
     """
-    answer article best click com copyright description detail example find free good great home
+    answer article best click com copyright description detail example find first free good great home
     homepage inc include information latest link llc ltd new news note official online overview
     page people provide related resource search site summary synopsis time today top way website
     welcome www year
