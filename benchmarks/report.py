@@ -23,7 +23,7 @@ from goeswith._cli.output import emit
 
 ROOT = Path(__file__).parents[1]
 MUSHROOM = ROOT.parent / "shared" / "data" / "itemsets" / "mushroom.dat.gz"
-MIN_COUNT = 1200  # Gives a little over a million rules.
+MIN_COUNT = 900  # Gives a little over a million rules.
 REPEATS = 3
 
 
@@ -83,7 +83,9 @@ def time_csv(folder):
 
 
 def main():
-    cases = {make.__name__: functools.partial(time_report, make) for make in (logs, documents, rules)}
+    cases = {
+        make.__name__: functools.partial(time_report, make) for make in (logs, documents, rules)
+    }
     cases["csv"] = time_csv
     for name in sys.argv[1:] or cases:
         with tempfile.TemporaryDirectory() as folder:

@@ -34,7 +34,7 @@ def imported_by(*arguments):
 @pytest.mark.parametrize(
     ("line", "status", "message"),
     [
-        ("mine baskets.csv", 0, "itemsets"),
+        ("mine baskets.csv", 0, "2,000 baskets"),
         ("mine baskets.csv --min-support 99%", 0, "Try a lower"),
         ("mine absent.csv", 1, "absent.csv does not exist"),
         ("logs baskets.csv", 1, "no access log"),

@@ -61,7 +61,9 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM, timeout=PATIENCE)
+        yield driver.chromium.launch(
+            executable_path=chromium, args=QUIET_CHROMIUM, timeout=PATIENCE
+        )
 
 
 @pytest.fixture

@@ -124,7 +124,7 @@ def test_markup_in_items_stays_text(visit):
 
 def test_markup_in_pages_stays_text(visit, read_log, requests):
     tag = "<i>%{x}&amp;<img>"
-    marked = pl.col("url", "referrer").str.replace("/(bread|coffee|pasta)/", f"/{tag}$1/")
+    marked = pl.col("url", "referrer").str.replace("/(bread|coffee|pasta)/", f"/$1/{tag}")
     page = visit(read_log(requests.with_columns(marked), exclude=["/articles/*", "/"]))
     cards = ["read-together", "map-of-pages", "flows", "top-pages", "entry-pages", "exit-pages"]
     for card in [*cards, "missing-links", "broken-links"]:
@@ -155,10 +155,14 @@ def test_markup_in_documents_stays_text_and_only_the_web_is_linked(visit):
         row["id"] for row in rows
     }
     assert set(page.locator("td.prose").all_text_contents()) == {MARKUP[1]}
-    assert set(page.locator("#topics small, summary span").all_text_contents()) == {", ".join(MARKUP)}
+    assert set(page.locator("#topics small, summary span").all_text_contents()) == {
+        ", ".join(MARKUP)
+    }
     labels = page.locator("td.topic a, summary b, .annotation-text").all_text_contents()
     assert set(labels) == {MARKUP[3]}
     assert all(any(map(text.startswith, MARKUP)) for text in hover_texts(page, ".chart"))
-    links = page.locator("a:not([href^='#'])").evaluate_all("a => a.map(a => a.getAttribute('href'))")
+    links = page.locator("a:not([href^='#'])").evaluate_all(
+        "a => a.map(a => a.getAttribute('href'))"
+    )
     assert set(links) == {urls[0]}
     assert_no_markup_took_effect(page)

@@ -28,5 +28,7 @@ def test_markup_stays_text():
 def test_the_head_of_a_result_is_the_head_of_its_sorted_table(kind, number):
     baskets = [[item for item in range(2, 40) if n % item == 0] for n in range(1, 500)]
     found = gw.mine(baskets, min_count=4, kind=kind)
-    expected = found.to_polars().sort(["count", "size"], descending=[True, False], maintain_order=True)
+    expected = found.to_polars().sort(
+        ["count", "size"], descending=[True, False], maintain_order=True
+    )
     assert most_frequent(found, number).to_polars().equals(expected.head(number))

@@ -122,7 +122,9 @@ def test_rules_are_ranked_by_lift_whatever_their_order(write, rules):
 def test_long_texts_cannot_swell_the_file(write):
     names = [f"{number}{'<&' * 2000}" for number in range(60)]
     sides = [random.Random(seed).sample(names, 21) for seed in range(2500)]
-    rules = pl.DataFrame({"antecedent": [s[1:] for s in sides], "consequent": [s[:1] for s in sides]})
+    rules = pl.DataFrame(
+        {"antecedent": [s[1:] for s in sides], "consequent": [s[:1] for s in sides]}
+    )
     page = write(rules.with_columns(count=1, confidence=0.5, lift=2.0))
     assert "of 2,500 rows" in page.css_first(".cut").text()
 
@@ -134,7 +136,9 @@ def test_condensed_itemsets_give_their_own_rules(write, kind):
 
 
 def test_other_tables_of_rules_are_accepted(write, sessions, rules):
-    gaps = rules.head(30).with_columns(lift=pl.Series([None, float("nan"), *range(28)], dtype=float))
+    gaps = rules.head(30).with_columns(
+        lift=pl.Series([None, float("nan"), *range(28)], dtype=float)
+    )
     for table, count in [(sessions.together(), None), (rules.head(9).to_pandas(), 9), (gaps, 28)]:
         assert len(write(table).css("#strongest-rules tbody tr")) == (count or len(table))
 

@@ -24,7 +24,7 @@ from goeswith._report.parts import (
 _OPENED_TOPICS = 100  # The largest so many list their documents.
 _DOCUMENT_BYTES = 1_500_000  # For all those lists together.
 _SEEDS, _SHARED_WORDS = 4, 10
-_RIVAL = 0.25  # A second topic counts once it has this much of the first one's membership.
+_RIVAL = 0.1  # A second topic counts once it has this much of the first one's membership.
 
 
 class Topics:
