@@ -38,10 +38,10 @@ STOP_WORDS = frozenset(
 # These count in clustering, but make poor names.
 VAGUE_WORDS = frozenset(
     """
-    answer article best click com copyright description detail example find first free good great home
-    homepage inc include information latest link llc ltd new news note official online overview
-    page people provide related resource search site summary synopsis time today top way website
-    welcome www year
+    answer article best click com copyright description detail example find first free good great
+    home homepage inc include information latest link llc ltd new news note official online
+    overview page people provide related resource search site summary synopsis time today top way
+    website welcome www year
     and for the with auf das dem der des ein eine für ist mit nicht und von avec dans est les pour
     que qui sur une del las los para por una che della di il não uma een het voor
     """.split()  # noqa: SIM905

@@ -1,5 +1,6 @@
 """The title and the text of one HTML page, Markdown file or plain text."""
 
+import contextlib
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -48,6 +49,11 @@ class Page(NamedTuple):
 
 def decode(data: bytes, charset: str | None = None) -> str:
     """Text in the given encoding, or the one that a page declares, or else the likeliest one."""
+    # Hardly anything else is valid as UTF-8, and editors that convert to it keep old declarations.
+    if not data.isascii():
+        with contextlib.suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
+
     import webencodings
     from charset_normalizer import from_bytes
 

@@ -17,8 +17,8 @@ _FINISHED = "[.!?\u3002\uff01\uff1f\u0964\u061f]$"
 _PROSE = rf"^[\p{{L}}\p{{N}}].*[^0-9A-Z]{_FINISHED}"
 _CODE = r"[{}<>=|\\_@*#\[\]]|\(\)|\.\.\.|\u2026|://"
 _LEANS_ON_ANOTHER = (
-    r"(?i)^(?:and|but|so|also|however|he|she|it|its|they|his|her|their|this|these|those|that|such|then"
-    r"|thus|therefore|i|we|see|note|for example|otherwise|meanwhile)(?-u:\b)"
+    r"(?i)^(?:and|but|so|also|however|he|she|it|its|they|his|her|their|this|these|those|that"
+    r"|such|then|thus|therefore|i|we|see|note|for example|otherwise|meanwhile)(?-u:\b)"
 )
 
 
