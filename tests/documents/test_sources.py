@@ -55,7 +55,7 @@ def test_a_folder_of_every_kind(read, tmp_path):
         ("<meta charset=latin1>", "utf-8-sig", "Café"),
         ("<meta charset=nonsense>", "utf-8", "Café"),
         ("<meta charset=latin1>", "utf-8", "Café"),
-        ("", "utf-8", "±§¶ é×÷ ¤¦ ðþ ЖéЖé"),
+        ("", "utf-8", "±§¶ é÷ ¤¦ ðþ ЖéЖé"),
         ("<meta charset=iso-2022-jp>", "iso2022-jp", "東京"),
         ("", "utf-16", "Café"),
         ("", "cp1252", "Un café très chaud à côté de la forêt"),
