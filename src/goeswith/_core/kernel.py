@@ -1,4 +1,4 @@
-"""How Python loops become machine code. No other module imports Numba.
+"""How Python loops become machine code. This leans on Numba's internals, hence its pinned release.
 
 Kernels release the GIL and run on our own threads: Numba's parallel loops do not survive a fork or
 two calling threads. A running kernel cannot see Ctrl-C, so it returns after a bounded amount of

@@ -1,6 +1,8 @@
 """The fast engine: threads that take top-level branches from one tree, and feed a collector."""
 
+import functools
 import math
+import threading
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,8 @@ from goeswith._mining.root import ADDRESSABLE, Ranking, Root, allocate
 
 KINDS = {"all": state.ALL, "closed": state.CLOSED, "maximal": state.MAXIMAL}
 
+# Nothing is this frequent, so a search with this threshold unwinds at once.
+_NEVER = 2**63 - 1
 # Pages start small so that limits and rising thresholds act early, and grow to amortise Python.
 _FIRST_PAGE, _LARGEST_PAGE = 1 << 9, 1 << 15
 _FIRST_STACK = 1 << 16
@@ -33,44 +37,54 @@ def search_branches(
     root: Root, branches: range, collector: Collector, threads: int | None, advance: Advance
 ) -> None:
     """Search below the top-level `branches`, and report each one begun to `advance`."""
-    workers, query = thread_count(threads), collector.query
-    parts = 1 if workers == 1 else math.ceil(_TASKS_PER_THREAD * workers / len(branches))
-    parts = min(parts, _MOST_PARTS)
-    control = np.array([collector.min_count, 0], np.int64)
-    tasks = (len(branches) * parts, branches.start, parts)
-    job = Job(root.cells, control, *tasks, KINDS[query.kind], query.min_size, query.max_size)
+    workers = thread_count(threads)
+    shared = _SharedSearch(root, branches, collector, workers)
     # An empty job first, so that compiling happens on the one thread that Ctrl-C can reach.
-    search(job._replace(control=control.copy(), tasks=0), _workspace(root.ranking))
-    stopped = False
+    search(
+        shared.job._replace(control=shared.job.control.copy(), tasks=0), _workspace(root.ranking)
+    )
+    report = functools.partial(shared.report, advance)
+    hooks = {"interrupt": shared.stop, "waiting": report}
+    list(run_tasks(shared.work_through, range(workers), threads=workers, **hooks))
+    report()
 
-    def stop() -> None:
-        nonlocal stopped
-        stopped = True
-        control[state.MIN_COUNT] = ADDRESSABLE  # Nothing is that frequent, so the search unwinds.
 
-    def work_through(_: int) -> None:
-        work, status = _workspace(root.ranking), None
+class _SharedSearch:
+    def __init__(self, root: Root, branches: range, collector: Collector, workers: int) -> None:
+        parts = 1 if workers == 1 else math.ceil(_TASKS_PER_THREAD * workers / len(branches))
+        parts, query = min(parts, _MOST_PARTS), collector.query
+        control = np.array([collector.min_count, 0], np.int64)
+        tasks = (len(branches) * parts, branches.start, parts)
+        wanted = (KINDS[query.kind], query.min_size, query.max_size)
+        self.job = Job(root.cells, control, *tasks, *wanted)
+        self._ranking, self._collector = root.ranking, collector
+        self._lock, self._reported = threading.Lock(), 0.0
+
+    def work_through(self, _: int) -> None:
+        work, status = _workspace(self._ranking), None
         try:
-            while status != state.DONE and not stopped:
-                status = search(job, work)
+            while status != state.DONE and self.job.control[state.MIN_COUNT] != _NEVER:
+                status = search(self.job, work)
                 if status in _GROWS:
                     work = _grown(work, _GROWS[status])
-                elif not stopped:
-                    work = _turn_page(work, job, collector)
-                    control[state.MIN_COUNT] = ADDRESSABLE if stopped else collector.min_count
+                else:
+                    work = _turn_page(work, self.job, self._collector)
+                    self._raise_threshold(self._collector.min_count)
         except BaseException:
-            stop()
+            self.stop()
             raise
 
-    begun = 0.0
+    def stop(self) -> None:
+        self._raise_threshold(_NEVER)
 
-    def report() -> None:
-        nonlocal begun
-        before, begun = begun, min(int(control[state.NEXT_TASK]), job.tasks) / parts
-        advance(begun - before)
+    def report(self, advance: Advance) -> None:
+        begun = min(int(self.job.control[state.NEXT_TASK]), self.job.tasks) / self.job.parts
+        advance(begun - self._reported)
+        self._reported = begun
 
-    list(run_tasks(work_through, range(workers), threads=workers, interrupt=stop, waiting=report))
-    report()
+    def _raise_threshold(self, count: int) -> None:
+        with self._lock:
+            self.job.control[state.MIN_COUNT] = max(self.job.control[state.MIN_COUNT], count)
 
 
 def _workspace(ranking: Ranking) -> Workspace:

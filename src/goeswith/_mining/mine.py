@@ -1,6 +1,5 @@
 """`mine`: check the question, settle the threshold, and hand it to an algorithm."""
 
-import logging
 from dataclasses import replace
 from typing import Any
 
@@ -25,8 +24,6 @@ from goeswith._mining.thresholds import readable_count, search_top, workable_cou
 from goeswith._mining.vocabulary import Census, positions_in, warn_of_absent
 
 ALGORITHMS = ("auto", "apriori", "extended", "modified", "extended-lossy")
-
-log = logging.getLogger(__name__)
 
 
 def mine(

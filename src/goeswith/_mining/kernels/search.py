@@ -70,7 +70,7 @@ def _take_branch(job: Job, work: Workspace, min_count: int) -> int:
     """Visit the top frame's next child: record it if it is a result, and open it if it has more."""
     cursor = work.cursor[0]
     parent, child = work.frames[cursor["depth"]], work.frames[cursor["depth"] + 1]
-    if parent["first"] + parent["size"] + parent["size"] > len(work.entries):
+    if parent["first"] + 2 * parent["size"] > len(work.entries):
         return NEEDS_ENTRIES
     if cursor["records"] == len(work.records) or cursor["steps"] + len(work.path) > len(work.steps):
         return NEEDS_PAGE
@@ -79,7 +79,7 @@ def _take_branch(job: Job, work: Workspace, min_count: int) -> int:
     holders = source[entry["place"] : entry["place"] + entry["rows"]]
     seen_below = branch if job.kind == ALL else signed(parent["size"])
     chosen = passed = items = 0
-    if job.kind == ALL and parent["length"] - parent["optional"] + 1 >= job.max_size:
+    if job.kind == ALL and signed(parent["length"] - parent["optional"]) + 1 >= job.max_size:
         pass  # No item can follow.
     elif parent["width"]:
         total, chosen = _count_in_bits(job, work, parent, child, min_count)
@@ -90,10 +90,8 @@ def _take_branch(job: Job, work: Workspace, min_count: int) -> int:
         )
     if chosen < 0 or not _adopt(work, parent, child, total, chosen, passed, job.kind == ALL):
         return DONE
-    if (
-        child["length"] - child["optional"] > job.max_size
-        or child["length"] + child["stop"] < job.min_size
-    ):
+    smallest, largest = child["length"] - child["optional"], child["length"] + child["stop"]
+    if smallest > job.max_size or largest < job.min_size:
         return DONE
 
     if child["stop"]:

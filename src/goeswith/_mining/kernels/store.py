@@ -37,14 +37,11 @@ def store(
 ) -> int:
     """Store `node`, whose `holders` weigh `total` and have `items`, from its first free cell on."""
     size, candidates, start = signed(node["size"]), signed(node["stop"]), signed(node["free"])
-    entries, span, rows = (
-        work.entries[node["first"] : node["first"] + size],
-        span_of(size),
-        len(holders),
-    )
+    entries = work.entries[node["first"] : node["first"] + size]
+    span, rows = span_of(size), len(holders)
     if start + (3 + HEADER) * rows + 2 * items + 4 > len(work.cells):
         return NEEDS_CELLS
-    length = 0.0
+    length = 0.0  # Of an average row.
     for index in range(size):
         length += entries[index]["count"] / total
     node["width"] = 0
@@ -74,7 +71,10 @@ def store(
 
 @inlined
 def _bitsets_win(candidates: int, span: int, width: int, rows: int, length: float) -> bool:
-    """Compare what each form would cost to build and to count all pairs of candidates in."""
+    """Compare what each form would cost to build and to count all pairs of candidates in.
+
+    The constants were fitted to timings, and halving or doubling one changes little.
+    """
     as_bitsets = candidates * candidates * (1 + width / 3) + 24 * span * width
     return as_bitsets < 2.5 * (rows + 4) * length * (length + 8)
 
