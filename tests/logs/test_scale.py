@@ -147,15 +147,15 @@ def test_temporary_files_are_private_and_go_with_the_result(log, tmp_path):
 def test_a_failure_leaves_nothing(
     log, tmp_path, monkeypatch, good_writes, failure, raised, message
 ):
-    write_parquet, writes = pl.DataFrame.write_parquet, []
+    touch, writes = Path.touch, []
 
-    def failing(table, path, **options):
+    def failing(path, mode):
+        touch(path, mode)
         writes.append(path)
         if len(writes) > good_writes:
             raise failure
-        write_parquet(table, path, **options)
 
-    monkeypatch.setattr(pl.DataFrame, "write_parquet", failing)
+    monkeypatch.setattr(Path, "touch", failing)
     with pytest.raises(raised, match=message):
         gw.read_logs(log, work_dir=tmp_path)
     assert not list(tmp_path.iterdir())

@@ -12,7 +12,7 @@ import numpy as np
 from goeswith._core.errors import InputError
 from goeswith._core.files import Paths, file_size, find_files, is_plain, located, open_bytes
 
-BLOCK_BYTES = 2 << 20  # The scanner goes over a block many times, so it should fit in the cache.
+BLOCK_BYTES = 4 << 20  # The scanner goes over a block many times, so it should fit in the cache.
 PART_BYTES = 64 << 20
 LINE_LIMIT = 1 << 20
 

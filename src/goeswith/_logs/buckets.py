@@ -10,7 +10,7 @@ import polars as pl
 
 from goeswith._logs.store import Stored, collect, scan
 
-BUCKET_ROWS = 200_000
+BUCKET_ROWS = 250_000
 
 _SLOTS = 1 << 16
 
@@ -18,7 +18,9 @@ _SLOTS = 1 << 16
 def by_slot(table: pl.DataFrame) -> pl.DataFrame:
     """Sort rows by a part of their visitor's hash, so that a bucket is a range of them."""
     slots = table["visitor"].to_numpy().astype(np.uint16)
-    return table.with_columns(slot=slots)[np.argsort(slots, kind="stable")]
+    order = np.argsort(slots, kind="stable")
+    columns = {column.name: column.to_numpy().take(order) for column in table}
+    return pl.DataFrame(columns | {"slot": slots.take(order)})
 
 
 @dataclass(frozen=True)

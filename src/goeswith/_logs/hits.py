@@ -85,7 +85,7 @@ def gather(settings: Settings, job: tuple[Part, Path | None]) -> Gathered | None
     if not hits:
         return None
     tables = [by_slot(pl.concat(frames)) for frames in (hits, signs)]
-    stored = [put(table, folder) for table in tables]
+    stored = [put(table, folder, "slot") for table in tables]
     names = pl.concat(hosts), pl.concat(targets)
     return Gathered(stored[0], stored[1], len(tables[0]), *names, outcomes, tallies, part.size)
 
@@ -99,11 +99,11 @@ class _Judged:
         self.targets: list[pl.DataFrame] = []
 
         self._time, self._status, self._bytes = records.numbers()
-        self._paths = records.take(Field.PATH, keep=b"").map(urls.page_path)
+        self._paths = _spelled(records.take(Field.PATH, keep=b""))
         self._queries = records.take(Field.QUERY, keep=b"&=")
-        by_path = self._paths.map(urls.path_kind).to_numpy()
-        by_query = self._queries.map(urls.query_kind).to_numpy()
-        self._kinds = np.where(by_path == Kind.PAGE, by_query, by_path).astype(np.uint8)
+        by_path = urls.path_kinds(self._paths.values).take(self._paths.codes)
+        by_query = urls.query_kinds(self._queries.values).take(self._queries.codes)
+        self._kinds = np.where(by_path == Kind.PAGE, by_query, by_path)
         methods = records.take(Field.METHOD)
         self._is_get = methods.map(lambda method: method.fill_null("GET") == "GET").to_numpy()
         agents = records.take(Field.AGENT)
@@ -169,7 +169,7 @@ class _Judged:
 
     def _what(self, among: Longs, roles: np.ndarray, first_order: int) -> dict[str, np.ndarray]:
         records = self._records
-        referrer_paths = records.take(Field.REFERRER_PATH, keep=b"").take(among).map(urls.page_path)
+        referrer_paths = _spelled(records.take(Field.REFERRER_PATH, keep=b"").take(among))
         referrer_queries = records.take(Field.REFERRER_QUERY, keep=b"&=").take(among)
         size = np.where(self._status.take(among) == 200, self._bytes.take(among), ABSENT)
         return {
@@ -223,6 +223,10 @@ def _signs(
         "gives_away": np.bincount(codes, gives_away) > 0,
     }
     return pl.DataFrame({name: column.take(first) for name, column in places.items()} | totals)
+
+
+def _spelled(paths: Column) -> Column:
+    return Column(paths.codes, urls.page_paths(paths.values))
 
 
 def _site_or_file(host: pl.Expr) -> pl.Expr:

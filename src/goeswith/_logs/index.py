@@ -89,13 +89,13 @@ class Sums:
 
     def add(self, table: pl.DataFrame) -> "Sums":
         self._names = table.columns
-        codes = self._index.add(table.to_series())
+        places = self._index.add(table.to_series()).astype(np.intp)
         if self._totals.shape[1] < len(self._index) or not len(self._totals):
             old = self._totals
             self._totals = np.zeros((table.width - 1, 2 * len(self._index)), np.int32)
             self._totals[: len(old), : old.shape[1]] = old
         for totals, column in zip(self._totals, table.get_columns()[1:], strict=True):
-            np.add.at(totals, codes, column.to_numpy().astype(np.int32))
+            np.add.at(totals, places, column.to_numpy().astype(np.int32, copy=False))
         return self
 
     def table(self) -> pl.DataFrame:

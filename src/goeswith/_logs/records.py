@@ -17,6 +17,8 @@ from goeswith._logs.layouts import Format
 from goeswith._logs.scanner import Scan
 from goeswith._logs.tally import Tally
 
+Text = bytes | bytearray
+
 _MOST_REQUESTS = 400_000
 _ESCAPE = re.compile(rb'\\(?:x([0-9a-fA-F]{2})|(["\\/])|u[0-9a-fA-F]{4}(?:\\u[dD][c-fC-F]\w\w)?)')
 _CONTROLS = bytes([*range(32), 127])
@@ -92,13 +94,14 @@ class Records:
     def take(self, field: Field, keep: bytes | None = None) -> Column:
         """Hand over a field. With `keep`, percent escapes are undone, but for those bytes."""
         values = self._values.pop(field)
-        text = self._unescape(bytes(values.text), field)
+        text = self._unescape(values.text, field)
         if keep is not None:
             text = _decode_percent(text, keep)
         texts = pl.Series([text.decode(errors="backslashreplace")]).str.split("\n")[0]
-        return Column(np.concatenate(values.codes), texts.scatter(0, None))
+        null = pl.Series([None], dtype=pl.String)
+        return Column(np.concatenate(values.codes), null.append(texts.slice(1)).rechunk())
 
-    def _unescape(self, text: bytes, field: Field) -> bytes:
+    def _unescape(self, text: Text, field: Field) -> Text:
         if self.format.backslashes and b"\\" in text:
             text = _ESCAPE.sub(_unescaped, text)
         if self.format.plus_for_space and field in (Field.AGENT, Field.FORWARDED, Field.USER):
@@ -138,7 +141,7 @@ def _unescaped(escape: re.Match[bytes]) -> bytes:
     return escape[0] if meant[0] in _CONTROLS else meant
 
 
-def _decode_percent(text: bytes, keep: bytes) -> bytes:
+def _decode_percent(text: Text, keep: bytes) -> Text:
     if b"%" not in text:
         return text
     kept = np.zeros(256, np.uint8)

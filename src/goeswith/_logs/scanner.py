@@ -28,6 +28,7 @@ class Scan:
     def __init__(self, block: list[Piece], format: Format) -> None:
         joined = block[0].data if len(block) == 1 else bytearray().join(p.data for p in block)
         self._data = np.frombuffer(joined, np.uint8)
+        self._scratch = np.empty_like(self._data)
         lines = _lines(self._data)
         lengths = lines[:, 1] - lines[:, 0]
         ignored = (lengths == 0) | (self._data.take(lines[:, 0]) == ord("#"))
@@ -61,10 +62,8 @@ class Scan:
 
     def text(self, field: Field, among: Ints) -> bytes:
         """The field of some requests, each after a newline."""
-        spans = self._spans[field].take(self._rows.take(among), axis=0)
-        text = np.empty((spans[:, 1] - spans[:, 0]).clip(0).sum() + len(among), np.uint8)
-        copy_spans(self._data, spans, text)
-        return text.tobytes()
+        size = copy_spans(self._data, self._spans[field], self._rows.take(among), self._scratch)
+        return self._scratch[:size].tobytes()
 
     def _match(self, lines: Ints, format: Format) -> tuple[Ints, Longs]:
         """Try each layout on the lines that none before it fitted."""

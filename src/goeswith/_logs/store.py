@@ -1,4 +1,4 @@
-"""Where tables wait between the steps: in memory, or as Parquet in a private folder."""
+"""Where tables wait between the steps: in memory, or as files in a private folder."""
 
 import contextlib
 import secrets
@@ -60,20 +60,38 @@ def _remove(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def put(table: pl.DataFrame, folder: Path | None) -> Stored:
-    """Keep a table, in `folder` if there is one. A task that runs twice writes two files."""
+def put(table: pl.DataFrame, folder: Path | None, sorted_by: str | None = None) -> Stored:
+    """Keep a table, in `folder` if there is one. A task that runs twice writes two files.
+
+    A range of `sorted_by` can be read without the rest. A table that is only ever read whole is
+    written as Arrow, in a quarter of the time.
+    """
     if folder is None:
         return table
-    path = folder / f"{secrets.token_hex(8)}.parquet"
+    path = folder / f"{secrets.token_hex(8)}.{'parquet' if sorted_by else 'arrow'}"
     with _writing(folder):
         path.touch(0o600)
-        rows = max(len(table) // _ROW_GROUPS, 2048)
-        table.write_parquet(path, compression="lz4", row_group_size=rows)
+        if sorted_by:
+            _write_parquet(table, path, sorted_by)
+        else:
+            table.write_ipc(path)
     return path
 
 
+def _write_parquet(table: pl.DataFrame, path: Path, sorted_by: str) -> None:
+    import pyarrow.parquet
+
+    # Polars' writer would spend as long again on dictionaries and statistics that hashes defeat.
+    plain = {"compression": "none", "use_dictionary": False, "write_statistics": [sorted_by]}
+    rows = max(len(table) // _ROW_GROUPS, 4096)
+    pyarrow.parquet.write_table(table.to_arrow(), path, rows, **plain)
+
+
 def scan(table: Stored | list[Path]) -> pl.LazyFrame:
-    return table.lazy() if isinstance(table, pl.DataFrame) else pl.scan_parquet(table, glob=False)
+    if isinstance(table, pl.DataFrame):
+        return table.lazy()
+    is_arrow = isinstance(table, Path) and table.suffix == ".arrow"
+    return (pl.scan_ipc if is_arrow else pl.scan_parquet)(table, glob=False)
 
 
 def collect(query: pl.LazyFrame) -> pl.DataFrame:

@@ -2,7 +2,9 @@
 
 from enum import IntEnum
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 
 class Kind(IntEnum):
@@ -75,36 +77,37 @@ _NOISY_PARAMETER = (
 )
 
 
-def page_path(path: pl.Expr) -> pl.Expr:
+def page_paths(paths: pl.Series) -> pl.Series:
     """One spelling for `/docs`, `/docs/`, `//docs`, `/docs/index.html` and `/docs;jsessionid=1`."""
-    odd = _only(path, r"//|;|/index\.|efault\.")
-    single = odd.str.replace_all(r"(?i);jsessionid=[^/]*", "").str.replace_all("//+", "/")
+    # Here and below, one quick test spares most values the slow ones.
+    odd = paths.str.contains(r"//|;|/index\.|efault\.|/$|^$").arg_true()
+    single = pl.first().str.replace_all(r"(?i);jsessionid=[^/]*", "").str.replace_all("//+", "/")
     bare = single.str.replace(r"/(?:index\.(?:s?html?|php|jsp)|[dD]efault\.(?:aspx?|html?))$", "")
-    spelled = pl.coalesce(bare, path).str.strip_suffix("/")
-    return pl.when(spelled == "").then(pl.lit("/")).otherwise(spelled)
+    spelled = paths.gather(odd).to_frame().select(bare.str.strip_suffix("/").replace("", "/"))
+    return paths.clone().scatter(odd, spelled.to_series())
 
 
-def path_kind(path: pl.Expr) -> pl.Expr:
+def path_kinds(paths: pl.Series) -> NDArray[np.uint8]:
     patterns = {kind: "|".join(patterns) for kind, patterns in _PATHS.items()}
-    rare = _first_match(_only(path, "(?i)" + "|".join(patterns.values())), patterns)
-    return pl.when(path.str.contains(f"(?i){_ASSETS}")).then(int(Kind.ASSET)).otherwise(rare)
+    is_asset = paths.str.contains(f"(?i){_ASSETS}").fill_null(False).to_numpy()
+    kinds = np.full(len(paths), Kind.ASSET, np.uint8)
+    kinds[~is_asset] = _first_match(paths.filter(~is_asset), patterns)
+    return kinds
 
 
-def _only(text: pl.Expr, pattern: str) -> pl.Expr:
-    """Null where a quick test fails, which spares most values the slow ones."""
-    return pl.when(text.str.contains(pattern)).then(text)
+def query_kinds(queries: pl.Series) -> NDArray[np.uint8]:
+    return _first_match(queries, _QUERIES)
 
 
-def query_kind(query: pl.Expr) -> pl.Expr:
-    return _first_match(query, _QUERIES)
-
-
-def _first_match(text: pl.Expr, patterns: dict[Kind, str]) -> pl.Expr:
-    matches = [
-        pl.when(text.str.contains(f"(?i){pattern}")).then(int(kind))
+def _first_match(texts: pl.Series, patterns: dict[Kind, str]) -> NDArray[np.uint8]:
+    special = texts.str.contains("(?i)" + "|".join(patterns.values())).arg_true()
+    tests = [
+        pl.when(pl.first().str.contains(f"(?i){pattern}")).then(int(kind))
         for kind, pattern in patterns.items()
     ]
-    return pl.coalesce(*matches, int(Kind.PAGE)).cast(pl.UInt8)
+    kinds = np.full(len(texts), Kind.PAGE, np.uint8)
+    kinds[special] = texts.gather(special).to_frame().select(pl.coalesce(tests)).to_series()
+    return kinds
 
 
 def is_probe(path: pl.Expr) -> pl.Expr:

@@ -59,7 +59,7 @@ def visit(decisions: Decisions, bucket: Surveyed) -> Visits:
     views, sessions = _cut_sessions(views, decisions)
     if bucket.folder:  # So that a stretch of time can be read without the rest.
         views = views[np.argsort(views["start"].to_numpy(), kind="stable")]
-    stored = put(views, bucket.folder)
+    stored = put(views, bucket.folder, "start")
     return Visits(stored, sessions, views["site"].unique(), _broken(missing), outcomes)
 
 

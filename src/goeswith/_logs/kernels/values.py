@@ -31,15 +31,16 @@ def hash_spans(data: Bytes, spans: Ints, rows: Ints, seed: int, hashes: Longs) -
 
 
 @kernel
-def copy_spans(data: Bytes, spans: Ints, text: Bytes) -> None:
-    """Write the text of each span after a newline."""
+def copy_spans(data: Bytes, spans: Ints, rows: Ints, text: Bytes) -> int:
+    """Write the text of each row's span after a newline. Returns the length of it all."""
     size = 0
-    for index in range(len(spans)):
-        start, length = unsigned(spans[index, 0]), max(spans[index, 1] - spans[index, 0], 0)
+    for row in rows:
+        start, length = unsigned(spans[row, 0]), max(spans[row, 1] - spans[row, 0], 0)
         text[size] = NEWLINE
         for offset in range(unsigned(length)):
             text[unsigned(size + 1) + offset] = data[start + offset]
         size += 1 + length
+    return size
 
 
 @inlined
