@@ -101,6 +101,18 @@ def test_top_survives_countless_ties():
     assert set(found.to_polars()["size"]) == {30}
 
 
+def test_countless_ties_over_many_items_end_the_search_for_the_top():
+    assert len(gw.mine([range(100_000)] * 2, top=10)) == 10
+    with pytest.raises(gw.LimitError, match="No threshold gives fewer"):
+        gw.mine([range(100_000)] * 2, min_count=2)
+
+
+@pytest.mark.parametrize("copies", [1, 5])
+def test_no_threshold_is_readable_even_if_everything_ties(copies):
+    with pytest.warns(gw.DataWarning, match="tie at the highest count"):
+        assert len(gw.mine([range(40)] * copies)) == 2500
+
+
 def test_sizes_near_the_length_of_a_long_basket():
     assert len(gw.mine([range(120)], min_count=1, min_size=118)) == 1 + 120 + 120 * 119 // 2
     assert len(gw.mine([range(900)], min_count=1, max_size=2)) == 900 * 901 // 2

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from goeswith._mining.counting import SetCounter
 
 # Kernels count in 32 bits, one of which is a sign while they sort.
-MAX_BASKETS = 2**31 - 1
+MAX_BASKETS = 2_000_000_000
 
 
 @dataclass(frozen=True)

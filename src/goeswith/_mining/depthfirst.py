@@ -18,13 +18,13 @@ from goeswith._mining.root import ADDRESSABLE, Ranking, Root, allocate
 
 KINDS = {"all": state.ALL, "closed": state.CLOSED, "maximal": state.MAXIMAL}
 
-# Nothing is this frequent, so a search with this threshold unwinds at once.
-_NEVER = 2**63 - 1
+# Nothing is this frequent, so a search with this bar unwinds at once.
+_NEVER = (2**31 - 1) << 32
 # Pages start small so that limits and rising thresholds act early, and grow to amortise Python.
 _FIRST_PAGE, _LARGEST_PAGE = 1 << 9, 1 << 15
 _FIRST_STACK = 1 << 16
 # Top-level branches are cut into parts until each thread has this many tasks to even out with.
-_TASKS_PER_THREAD, _MOST_PARTS = 8, 8
+_TASKS_PER_THREAD = 8
 _GROWS = {
     state.NEEDS_ENTRIES: "entries",
     state.NEEDS_CELLS: "cells",
@@ -44,16 +44,18 @@ def search_branches(
         shared.job._replace(control=shared.job.control.copy(), tasks=0), _workspace(root.ranking)
     )
     report = functools.partial(shared.report, advance)
-    hooks = {"interrupt": shared.stop, "waiting": report}
-    list(run_tasks(shared.work_through, range(workers), threads=workers, **hooks))
+    each = range(workers)
+    list(
+        run_tasks(shared.work_through, each, threads=workers, interrupt=shared.stop, waiting=report)
+    )
     report()
 
 
 class _SharedSearch:
     def __init__(self, root: Root, branches: range, collector: Collector, workers: int) -> None:
         parts = 1 if workers == 1 else math.ceil(_TASKS_PER_THREAD * workers / len(branches))
-        parts, query = min(parts, _MOST_PARTS), collector.query
-        control = np.array([collector.min_count, 0], np.int64)
+        parts, query = min(parts, state.MOST_PARTS), collector.query
+        control = np.array([collector.bar, 0], np.int64)
         tasks = (len(branches) * parts, branches.start, parts)
         wanted = (KINDS[query.kind], query.min_size, query.max_size)
         self.job = Job(root.cells, control, *tasks, *wanted)
@@ -63,28 +65,28 @@ class _SharedSearch:
     def work_through(self, _: int) -> None:
         work, status = _workspace(self._ranking), None
         try:
-            while status != state.DONE and self.job.control[state.MIN_COUNT] != _NEVER:
+            while status != state.DONE and self.job.control[state.BAR] != _NEVER:
                 status = search(self.job, work)
                 if status in _GROWS:
                     work = _grown(work, _GROWS[status])
                 else:
-                    work = _turn_page(work, self.job, self._collector)
-                    self._raise_threshold(self._collector.min_count)
+                    work = _turn_page(work, self._collector)
+                    self._raise_bar(self._collector.bar)
         except BaseException:
             self.stop()
             raise
 
     def stop(self) -> None:
-        self._raise_threshold(_NEVER)
+        self._raise_bar(_NEVER)
 
     def report(self, advance: Advance) -> None:
         begun = min(int(self.job.control[state.NEXT_TASK]), self.job.tasks) / self.job.parts
         advance(begun - self._reported)
         self._reported = begun
 
-    def _raise_threshold(self, count: int) -> None:
+    def _raise_bar(self, bar: int) -> None:
         with self._lock:
-            self.job.control[state.MIN_COUNT] = max(self.job.control[state.MIN_COUNT], count)
+            self.job.control[state.BAR] = max(self.job.control[state.BAR], bar)
 
 
 def _workspace(ranking: Ranking) -> Workspace:
@@ -123,15 +125,12 @@ def _grown(work: Workspace, name: str) -> Workspace:
     return work._replace(**{name: new})
 
 
-def _turn_page(work: Workspace, job: Job, collector: Collector) -> Workspace:
+def _turn_page(work: Workspace, collector: Collector) -> Workspace:
     """Hand over the records written so far, and start a page that does not depend on them."""
     cursor = work.cursor[0]
     if cursor["records"] == 0:
         return work
     records, steps = work.records[: cursor["records"]], work.steps[: cursor["steps"]].copy()
-    # Numbered alike however the branches were divided, so that pages from anywhere sort together.
-    branch, part = np.divmod(records["task"], job.parts)
-    records["task"] = (branch + job.first_branch) * _MOST_PARTS + part
     collector.add(Page.measured(records, steps, collector.query))
     cursor["records"] = cursor["steps"] = cursor["shared"] = 0
     largest = max(min(collector.query.top or _LARGEST_PAGE, _LARGEST_PAGE), _FIRST_PAGE)

@@ -1,5 +1,6 @@
 """What a search found: a log of records, far smaller than the sets that it expands to."""
 
+import functools
 import itertools
 import threading
 from dataclasses import dataclass, replace
@@ -44,6 +45,11 @@ class Page:
         records, sizes = np.zeros(len(sets), RECORD), sets.sizes
         records["count"], records["length"] = counts, sizes
         return cls(records, 2 * sets.items.astype(np.uint32), np.ones(len(sets), np.int64), sizes)
+
+    @functools.cached_property
+    def merits(self) -> NDArray[np.int64]:
+        """Higher for a more frequent record and, among equals, for one of an earlier task."""
+        return self.records["count"].astype(np.int64) << 32 | ~self.records["task"]
 
 
 @dataclass(frozen=True)
@@ -106,15 +112,21 @@ class Collector:
     def __init__(self, query: Query) -> None:
         self.query = query
         self.pages: list[Page] = []
-        self._cut = query.min_count  # The count of the last of the top sets so far.
-        self._best = np.zeros((2, 0), np.int64)  # Counts down to the cut, and sets with each.
+        self._last = query.min_count << 32  # The merit of the last of the top sets so far.
+        self._best = np.zeros((2, 0), np.int64)  # Merits down to that, and the sets with each.
         self._sets = self._items = 0.0
         self._lock = threading.Lock()
 
     @property
+    def bar(self) -> int:
+        """What the search must now beat, as `state.BAR` holds it."""
+        if self.query.kind == "maximal":  # Which sets are maximal depends on the threshold.
+            return self.query.min_count << 32
+        return self._last + (self._last > self.query.min_count << 32)
+
+    @property
     def min_count(self) -> int:
-        """The threshold to go on with. Which sets are maximal depends on it, so there it stays."""
-        return self.query.min_count if self.query.kind == "maximal" else self._cut
+        return self.query.min_count if self.query.kind == "maximal" else self._last >> 32
 
     def add(self, page: Page) -> None:
         with self._lock:
@@ -122,7 +134,7 @@ class Collector:
             self._sets += page.sets.sum(dtype=float)
             self._items += page.items.sum(dtype=float)
             if self.query.top:
-                self._raise_cut(page, self.query.top)
+                self._keep_best(page, self.query.top)
             if self.query.top is None or self.query.top > self.query.max_results:
                 self._check(self._sets, self._items)
 
@@ -130,14 +142,13 @@ class Collector:
         if sets > self.query.max_results or items > max_items(self.query.max_results):
             raise TooManyError
 
-    def _raise_cut(self, page: Page, top: int) -> None:
-        best = np.concatenate([self._best, [page.records["count"], page.sets]], 1)
+    def _keep_best(self, page: Page, top: int) -> None:
+        best = np.concatenate([self._best, [page.merits, page.sets]], 1)
         best = best[:, np.argsort(-best[0], kind="stable")]
         best = self._best = best[:, : running_total(best[1]).searchsorted(top)]
         if best[1].sum() >= top:
-            self._cut = max(self._cut, int(best[0, -1]))
-        # A page is only of use while one of its records is among the best.
-        self.pages = [p for p in self.pages if p.records["count"].max() >= self._cut]
+            self._last = int(best[0, -1])
+        self.pages = [page for page in self.pages if page.merits.max() >= self._last]
 
     def finish(self) -> Found:
         pages = self._trimmed(self.query.top) if self.query.top and self.pages else self.pages
@@ -150,7 +161,7 @@ class Collector:
             for field in ("task", "count")
         )
         sets = np.concatenate([page.sets for page in self.pages])
-        above, tied = sets * (counts > self._cut), sets * (counts == self._cut)
+        above, tied = sets * (counts > self._last >> 32), sets * (counts == self._last >> 32)
         most = above + np.clip(top - above.sum() - _totals_before(tasks, tied), 0, tied)
         bounds = np.cumsum([len(page.records) for page in self.pages])
         pages = [

@@ -20,7 +20,7 @@ from goeswith._mining.query import (
     fraction,
     whole_number,
 )
-from goeswith._mining.thresholds import readable_count, search_top, workable_count
+from goeswith._mining.thresholds import readable, search_top, workable_count
 from goeswith._mining.vocabulary import Census, positions_in, warn_of_absent
 
 ALGORITHMS = ("auto", "apriori", "extended", "modified", "extended-lossy")
@@ -83,14 +83,16 @@ def mine(
     if support is not None:
         query = replace(query, min_count=count_for_support(support, database.size))
     elif not has_threshold and top is None:
-        query = replace(query, min_count=readable_count(engine, query))
+        query = readable(engine, query)
     if algorithm != "auto":
         from goeswith._mining.levelwise import mine_levelwise
 
         outcome, levels = mine_levelwise(engine, query, algorithm)
-        return Itemsets(_by_count(outcome) if top else outcome, query, database, threads, levels)
+        return Itemsets(
+            _by_count(outcome) if query.top else outcome, query, database, threads, levels
+        )
     try:
-        outcome = engine.run(query) if top is None else _by_count(search_top(engine, query))
+        outcome = engine.run(query) if query.top is None else _by_count(search_top(engine, query))
     except (TooManyError, MemoryError) as error:
         problem = _limit_passed(error, query)
     else:

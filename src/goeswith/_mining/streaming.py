@@ -28,7 +28,10 @@ def as_lazy_table(data: Any) -> pl.LazyFrame | None:
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         return None
     names = [os.fspath(path) for path in paths]
-    if all(name.lower().endswith(".parquet") or (name and Path(name).is_dir()) for name in names):
+    if all(
+        name.lower().endswith(".parquet") or (len(names) == 1 and name and Path(name).is_dir())
+        for name in names
+    ):
         return pl.scan_parquet(names)
     return None
 

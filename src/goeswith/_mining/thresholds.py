@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from goeswith._core.errors import warn
 from goeswith._mining.engine import Engine, Outcome
 from goeswith._mining.query import ITEMS_PER_RESULT, Query, TooManyError
 
@@ -53,20 +54,27 @@ def _guess(counts: NDArray[np.int64], query: Query) -> int:
     return max(int(most * math.exp(-step * (sets.cumsum().searchsorted(wanted) + 1))), 1)
 
 
-def readable_count(engine: Engine, query: Query) -> int:
-    """A threshold that gives a few hundred combinations, none of them seen only once."""
-    counts = engine.census.counts
-    crowded = (
-        -np.partition(-counts, READABLE_ITEMS)[READABLE_ITEMS]
-        if len(counts) > READABLE_ITEMS
-        else 0
-    )
-    least = max(int(crowded) + 1, 2)
+def readable(engine: Engine, query: Query) -> Query:
+    """`query` with a threshold that gives a few hundred combinations, none seen only once."""
+    counts = np.sort(engine.census.counts)
+    least = max(int(counts[:-READABLE_ITEMS].max(initial=0)) + 1, 2)
     size = min(max(query.min_size, len(engine.census.required) + 1, 2), query.max_size)
-    count = _count_for_at_most(
-        READABLE_COMBINATIONS, engine, replace(query, min_count=least, min_size=size)
+    combinations = replace(query, min_count=least, min_size=size)
+    count = _count_for_at_most(READABLE_COMBINATIONS, engine, combinations)
+    if count <= counts.max(initial=1):
+        return replace(query, min_count=count)
+    # Even the highest count may be shared by countless sets, such as the parts of one long basket.
+    query, most = (
+        replace(query, min_count=int(counts.max(initial=1))),
+        READABLE_COMBINATIONS + READABLE_ITEMS,
     )
-    return max(min(count, int(counts.max(initial=0))), 1)
+    if _count_for_at_most(most, engine, query) == query.min_count:
+        return query
+    warn(
+        f"More than {most:,} itemsets tie at the highest count, {query.min_count:,}, and only that "
+        'many are listed. kind="closed" or max_size would sum them up.'
+    )
+    return replace(query, top=most)
 
 
 def workable_count(engine: Engine, query: Query) -> int:

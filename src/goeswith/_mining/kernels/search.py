@@ -26,9 +26,10 @@ from goeswith._mining.kernels.keys import LOW, count_of, sort_keys
 from goeswith._mining.kernels.rows import count_in_rows
 from goeswith._mining.kernels.state import (
     ALL,
+    BAR,
     DONE,
     MAXIMAL,
-    MIN_COUNT,
+    MOST_PARTS,
     NEEDS_ENTRIES,
     NEEDS_PAGE,
     NEXT_TASK,
@@ -43,7 +44,7 @@ def search(job: Job, work: Workspace) -> int:
     """Take tasks and write their records, until none is left or `work` lacks room."""
     cursor = work.cursor[0]
     while True:
-        min_count = atomic_read(job.control, MIN_COUNT)
+        min_count = (atomic_read(job.control, BAR) + cursor["task"]) >> 32
         frame = work.frames[cursor["depth"]]
         # Candidates are sorted, so if the threshold has risen past one it has passed the rest.
         if (
@@ -60,9 +61,9 @@ def search(job: Job, work: Workspace) -> int:
             task = atomic_add(job.control, NEXT_TASK, 1)
             if task >= job.tasks:
                 return DONE
-            cursor["task"], cursor["shared"] = task, 0
             frame["next"] = job.first_branch + task // job.parts
             frame["stop"] = frame["next"] + 1
+            cursor["task"], cursor["shared"] = frame["next"] * MOST_PARTS + task % job.parts, 0
 
 
 @inlined
@@ -101,7 +102,7 @@ def _take_branch(job: Job, work: Workspace, min_count: int) -> int:
                 return status
         _open(job, work, child, min_count)
     is_result = job.kind != MAXIMAL or child["size"] == 0
-    is_repeat = parent["first"] == 0 and cursor["task"] % job.parts != 0
+    is_repeat = parent["first"] == 0 and cursor["task"] % MOST_PARTS != 0
     if is_result and not is_repeat and child["length"] >= job.min_size:
         _record(work, child, total)
     return DONE
@@ -152,6 +153,9 @@ def _adopt(
     cursor["shared"] = min(cursor["shared"], length)
     work.path[length] = 2 * work.entries[parent["first"] + parent["next"]]["item"]
     child["first"], child["free"] = parent["first"] + parent["size"], parent["free"]
+    for index in range(passed):
+        if count_of(keys[len(keys) - 1 - index]) == total:
+            return False
     if chosen > 1:
         sort_keys(keys, chosen)
     size = perfect = 0
@@ -164,11 +168,9 @@ def _adopt(
             entry["count"], entry["rows"] = count_of(key), 0
             work.renumber[key & LOW] = size
             size += 1
-        elif index < chosen:
+        else:
             perfect += 1
             work.path[length + perfect] = 2 * sibling["item"] + is_optional
-        else:
-            return False
     child["size"], child["stop"] = size, chosen - perfect
     child["length"] = length + 1 + perfect
     child["optional"] = parent["optional"] + perfect * is_optional
@@ -187,7 +189,7 @@ def _open(job: Job, work: Workspace, child: np.void, min_count: int) -> None:
     child["next"] = max(child["leap"], job.min_size - child["length"] - 1)
     if cursor["depth"] == 0:
         # Parts must agree on their bounds, and a rising threshold leaves each other candidates.
-        part, most = cursor["task"] % job.parts, work.frames[0]["next"]
+        part, most = cursor["task"] % MOST_PARTS, work.frames[0]["next"]
         child["next"] = max(child["next"], most * part // job.parts)
         child["stop"] = min(child["stop"], most * (part + 1) // job.parts)
     if job.kind != ALL and child["width"]:

@@ -29,8 +29,11 @@ ALL, CLOSED, MAXIMAL = range(3)
 # Why the search returned.
 DONE, NEEDS_PAGE, NEEDS_ENTRIES, NEEDS_CELLS, NEEDS_MASKS, NEEDS_WORDS = range(6)
 
-# Positions in `Job.control`.
-MIN_COUNT, NEXT_TASK = range(2)
+# Positions in `Job.control`. A task's threshold is (BAR + task) >> 32, so that one number can say
+# "this count, and one more from that task on", which is how ties for the last top place are cut.
+BAR, NEXT_TASK = range(2)
+# A task is a part of a top-level branch, numbered branch * MOST_PARTS + part.
+MOST_PARTS = 8
 
 # A row among `cells` is its weight, its length, then its entries' positions.
 WEIGHT, LENGTH, HEADER = range(3)
@@ -88,9 +91,9 @@ class Job(NamedTuple):
     """What all threads share."""
 
     root: NDArray[np.uint32]  # The cells of the top node.
-    control: NDArray[np.int64]  # Raising MIN_COUNT prunes, or stops, a running search.
+    control: NDArray[np.int64]  # Raising BAR prunes, or stops, a running search.
     tasks: int
-    first_branch: int  # Task t is part t % parts of top-level branch first_branch + t // parts.
+    first_branch: int
     parts: int
     kind: int
     min_size: int
