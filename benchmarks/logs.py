@@ -131,7 +131,7 @@ def against_duckdb(folder):
 
 def scale(folder):
     small, large = log(folder, "2m.log"), log(folder, "20m.log")
-    show(large.name, ours(large, 2), small.name, ours(small))
+    show(large.name, ours(large, 1), small.name, ours(small))
 
 
 def start_up(folder):

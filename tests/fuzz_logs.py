@@ -11,8 +11,10 @@ import os
 import sys
 import tempfile
 import warnings
+import zlib
 from pathlib import Path
 
+import numpy as np
 from log_lines import line
 
 CASES = Path(__file__).parent / "logs" / "cases"
@@ -53,6 +55,23 @@ def check_format(data, folder):
     check_file(b"".join(LINES), folder, data.decode(errors="surrogateescape"))
 
 
+def check_parser(data, log_format):
+    """The parser alone, which is a hundred times as quick as the whole job."""
+    from goeswith import InputError
+    from goeswith._logs.blocks import Piece, Source
+    from goeswith._logs.directives import compile_format
+    from goeswith._logs.kernels.fields import Field
+    from goeswith._logs.scanner import Scan
+
+    with contextlib.suppress(InputError):
+        piece = Piece(Source("log", True, None, "log"), bytearray(data + b"\n"))
+        scan = Scan([piece], compile_format(log_format))
+        assert scan.tallies[0].lines == data.count(b"\n") + 1
+        everyone = np.arange(len(scan.time), dtype=np.int32)
+        for field in filter(scan.has, Field):
+            assert scan.text(field, everyone).count(b"\n") == len(scan.hashes(field))
+
+
 if __name__ == "__main__":
     import atheris
 
@@ -69,7 +88,11 @@ if __name__ == "__main__":
             Path(corpus, str(number)).write_bytes(seed)
 
         def target(data):
-            for check in checks:
+            if of_lines:
+                check_parser(data, "auto")
+            else:
+                check_parser(b"".join(LINES[:3]), data.decode(errors="surrogateescape"))
+            for check in checks if zlib.crc32(data) % 256 == 0 else ():
                 check(data, Path(work))
 
         atheris.Setup([sys.argv[0], corpus, *sys.argv[2:]], target)

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 from datetime import timedelta
 
 import pytest
@@ -156,6 +157,8 @@ def test_rules_stand_down_where_the_log_cannot_bear_them(read):
     assert outcomes(read([line(client=person(n), agent="-") for n in range(5)])) == {"page view": 5}
     cached = crowd(25) + crowd(75, first=25, assets=False)
     assert outcomes(read(cached))["page view"] == 200
+    unlinked = [re.sub('"https[^"]*"', '"-"', text) for text in cached[:140] + crowd(45, first=100)]
+    assert outcomes(read(unlinked))["page view"] == 180
     common = [text.split(' "https')[0] for text in crowd(30) + crowd(5, first=30, assets=False)]
     assert outcomes(read(common))["page view"] == 70
 

@@ -78,6 +78,17 @@ def test_parquet_from_disk_leaves_only_the_output(log, tmp_path):
     assert pl.read_parquet(tmp_path / "views.parquet").equals(gw.read_logs(log).views)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without asking")
+def test_being_killed_leaves_no_temporary_files(log, tmp_path):
+    command = [sys.executable, "-m", "goeswith", "logs", "-", "--work-dir", tmp_path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        while not list(tmp_path.iterdir()):
+            process.stdin.write(log.read_bytes())
+        process.terminate()
+    assert process.returncode == 143
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [

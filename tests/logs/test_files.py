@@ -47,6 +47,11 @@ def test_a_log_saved_on_windows(read, encoding):
     assert read((mark + TEXT.replace("\n", "\r\n")).encode(encoding)) == PATHS
 
 
+def test_lines_that_end_in_cr_are_refused(read):
+    with pytest.raises(gw.InputError, match="end in CR alone"):
+        read(TEXT.replace("\n", "\r").encode())
+
+
 def test_a_cut_archive_gives_every_whole_line_that_it_holds(read):
     archive = gzip.compress(TEXT.encode())[:-3000]
     held = zlib.decompressobj(31).decompress(archive).count(b"\n")

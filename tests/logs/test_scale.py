@@ -6,6 +6,7 @@ import gzip
 import multiprocessing
 import os
 import random
+import shutil
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -97,6 +98,20 @@ def test_other_processes_in_another_working_folder(log, expected, tmp_path, monk
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn"), os.chdir, [tmp_path]) as pool:
         for work_dir in (None, tmp_path):
             assert read_in_parts(Path(log.name), 3, executor=pool, work_dir=work_dir) == expected
+
+
+@pytest.mark.parametrize(("lost", "message"), [("logs", "same path"), ("work", "Set work_dir")])
+def test_a_worker_that_lacks_a_folder_says_so(tmp_path, lost, message):
+    class Elsewhere(ThreadPoolExecutor):
+        def submit(self, task, part):
+            shutil.rmtree(tmp_path / lost)
+            return super().submit(task, part)
+
+    for name in ("logs", "work"):
+        (tmp_path / name).mkdir()
+    write(tmp_path / "logs" / "access.log", [line()])
+    with Elsewhere(1) as pool, pytest.raises(gw.Error, match=message):
+        gw.read_logs(tmp_path / "logs", executor=pool, work_dir=tmp_path / "work")
 
 
 def test_a_task_may_run_twice(log, expected, tmp_path):

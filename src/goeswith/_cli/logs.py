@@ -2,6 +2,9 @@
 
 import logging
 import re
+import signal
+import sys
+import threading
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -72,6 +75,9 @@ def logs(run: Run, inputs: tuple[str, ...], mining: Mining, **options: Any) -> N
     from goeswith._cli.output import emit
     from goeswith._logs.read import read_logs
 
+    if threading.current_thread() is threading.main_thread():
+        # By default `kill` ends the process at once, which would leave the temporary files.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sessions = read_logs(inputs, **given(**options), threads=run.threads, executor=run.executor)
     if run.show in MINING_TABLES:
         emit(run, *mining.run(sessions, run))

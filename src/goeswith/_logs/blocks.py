@@ -128,7 +128,11 @@ def _can_be_cut(source: Source) -> bool:
             head = file.read(_HEAD_BYTES)
     except InputError:
         return False  # Reading it will say why.
-    return not head.startswith(_UTF16) and not _W3C_HEADER.search(head)
+    return not (head.startswith(_UTF16) or _W3C_HEADER.search(head) or _ends_lines_in_cr(head))
+
+
+def _ends_lines_in_cr(head: bytes | bytearray) -> bool:
+    return b"\n" not in head and b"\r" in head.rstrip()
 
 
 def _read(span: Span) -> Iterator[Piece]:
@@ -139,6 +143,11 @@ def _read(span: Span) -> Iterator[Piece]:
             else:
                 yield from _read_range(file, span.source, span.start, span.stop)
     except InputError as error:
+        if isinstance(error.__cause__, FileNotFoundError):
+            raise InputError(
+                f"{span.source.location} is not there for the task that reads it. An executor's "
+                "workers must see the logs at the same path; or else it was just rotated away."
+            ) from error
         if span.source.named:
             raise
         yield Piece(span.source, bytearray(), problem=str(error))
@@ -177,6 +186,8 @@ def _read_stream(file: BinaryIO, source: Source) -> Iterator[tuple[bytearray, st
         if decoder:
             data += b"" if problem else file.read(len(data) % 2)
             data = bytearray(decoder.decode(data).encode())
+        if is_first and _ends_lines_in_cr(data):
+            raise InputError(f"The lines of {source.name} end in CR alone. Convert them to LF.")
         if is_first and data.startswith(codecs.BOM_UTF8):
             del data[: len(codecs.BOM_UTF8)]
         if data and not data.endswith(b"\n"):

@@ -56,7 +56,7 @@ def find_assetless(styles: pl.DataFrame, sites: "Sites") -> pl.DataFrame:
         .with_columns(manner=pl.coalesce("inside", "arrival"))
     )
     by_site = styles.group_by("site", "size", "manner", "has_assets").agg(
-        pl.col("visitors", "views", "assets").cast(pl.Int64).sum()
+        pl.col("visitors", "views").cast(pl.Int64).sum()
     )
     enough = by_site.filter(pl.sum("visitors").over("site") >= _ENOUGH_VISITORS)
     rows = [(site, *key) for (site,), table in enough.group_by("site") for key in _droppable(table)]
@@ -70,8 +70,8 @@ def find_assetless(styles: pl.DataFrame, sites: "Sites") -> pl.DataFrame:
 def _droppable(counts: pl.DataFrame) -> list[tuple[int, int]]:
     """The styles, on one site, in which a browser that loads no asset is taken for a bot.
 
-    People load none either when a cache or a CDN holds them. How often that happens shows among
-    those who follow links, and says how many people each style would lose.
+    People load none either when a cache or a CDN holds them. How often that happens shows in the
+    style with the fewest bots, and says how many people each style would lose.
     """
     loaders: dict[tuple[int, int], int] = defaultdict(int)
     others: dict[tuple[int, int], int] = defaultdict(int)
@@ -85,9 +85,6 @@ def _droppable(counts: pl.DataFrame) -> list[tuple[int, int]]:
     if with_assets["visitors"] < _ENOUGH_VISITORS:
         return []
     rates = _rates_among_people(loaders, others)
-    if rates is None:  # With no referrers to go by, the rule has to be plainly safe.
-        is_usual = with_assets["visitors"] > sum(others.values())
-        return list(views) if is_usual and with_assets["assets"] >= with_assets["views"] else []
     people = {
         key: (loaders[key] + 1) * rates[key[0]] / max(1 - rates[key[0]], 1e-9) / others[key]
         for key in views
@@ -103,11 +100,11 @@ def _droppable(counts: pl.DataFrame) -> list[tuple[int, int]]:
 
 def _rates_among_people(
     loaders: dict[tuple[int, int], int], others: dict[tuple[int, int], int]
-) -> dict[int, float] | None:
+) -> dict[int, float]:
     """For each size, the share of people who load no asset. Bots can only raise a style's share."""
     rates = {}
     for size in (1, _FEW, _MANY):
-        keys = [(size, Arrival.REFERRED), (size, Arrival.CLICKED)]
+        keys = [(size, arrival) for arrival in Arrival]
         totals = {key: loaders[key] + others[key] for key in keys}
         # Each errs on the high side, or a small style's luck would set the rate.
         shares = [
@@ -117,8 +114,6 @@ def _rates_among_people(
         ]
         if shares:
             rates[size] = min(shares)
-    if not rates:
-        return None
     # More views are more chances: at worst, each view misses its assets independently.
     few = min(rates.get(1, 1), rates.get(_FEW, 1), rates.get(_MANY, 1) ** (_FEW / _MANY))
     return {

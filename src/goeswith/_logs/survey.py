@@ -64,7 +64,7 @@ class Survey:
 
     @property
     def styles(self) -> pl.DataFrame:
-        """Visitors, views and assets by `bots.STYLE` and `has_assets`. Keys repeat."""
+        """Visitors and views by `bots.STYLE` and `has_assets`. Keys repeat."""
         return pl.concat(self._styles)
 
 
@@ -100,7 +100,7 @@ def survey(numbering: Numbering, bucket: Bucket) -> tuple[dict[str, pl.DataFrame
     counts["styles"] = (
         named.filter(pl.col("agent") == Agent.BROWSER, ~pl.col("gives_away"))
         .group_by(*STYLE, has_assets=pl.col("assets") > 0)
-        .agg(pl.len().alias("visitors"), pl.sum("views", "assets"))
+        .agg(pl.len().alias("visitors"), pl.sum("views"))
     )
     hits = hits.drop("client", "is_proxy", "agent", "bytes", "clicked")
     visitors = visitors.select(*STYLE, "agent", "assets", "gives_away")
