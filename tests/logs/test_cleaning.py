@@ -175,9 +175,9 @@ def test_what_a_page_fetches_by_itself_is_no_page(read, delay, size):
 
 
 def test_sites_in_one_folder_stay_apart(tmp_path):
-    write(tmp_path / "shop.log.1", crowd(3, site="www.shop.example"))
-    write(tmp_path / "shop.log", [line("/late", 9000)])
-    write(tmp_path / "blog.log", crowd(2, site="blog.example"))
+    write(tmp_path / "access.log.shop.1", crowd(3, site="www.shop.example"))
+    write(tmp_path / "access.log.shop", [line("/late", 9000)])
+    write(tmp_path / "access.log.blog", crowd(2, site="blog.example"))
     assert pages(gw.read_logs(tmp_path)) == {
         **{"shop.example/": 3, "shop.example/a": 3, "shop.example/late": 1},
         **{"blog.example/": 2, "blog.example/a": 2},

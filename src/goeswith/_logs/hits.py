@@ -33,7 +33,7 @@ from goeswith._logs.urls import Kind
 FILE_MARK = "\n"
 
 _ROTATION = re.compile(
-    r"\.(?:gz|bz2|xz|zst)$|(?<=\.log)[._-].*|\.\d+(?=\.log|$|\.[gbxz])"
+    r"\.(?:gz|bz2|xz|zst)$|(?<=\.log)[._-]\d[^/\\]*$|\.\d+(?=\.log|$|\.[gbxz])"
     r"|[._-]?\d{4}[-_./]\d\d(?:[-_./T]\d\d)*|[._-]?\d{6,}"
 )
 _FIELDS = (
@@ -74,12 +74,12 @@ def gather(settings: Settings, job: tuple[Part, Path | None]) -> Gathered | None
     outcomes: Counter[Outcome] = Counter()
     order = part.number << 40
     for records in read_records(part, settings.log_format, _FIELDS):
-        block = _Judged(records, settings, order)
-        hits.append(block.hits)
-        signs.append(block.signs)
-        hosts += block.hosts
-        targets += block.targets
-        outcomes += block.outcomes
+        batch = _Judged(records, settings, order)
+        hits.append(batch.hits)
+        signs.append(batch.signs)
+        hosts += batch.hosts
+        targets += batch.targets
+        outcomes += batch.outcomes
         tallies += records.tallies
         order += len(records)
     if not hits:
@@ -132,9 +132,8 @@ class _Judged:
         self.outcomes = Counter({Outcome(index): count for index, count in enumerate(counts)})
         status = self._status
         missing = np.flatnonzero(((status == 404) | (status == 410)) & self._is_get & may_be_person)
-        roles[missing[self._paths.take(missing).map(urls.could_be_link).to_numpy()]] = (
-            Role.NOT_FOUND
-        )
+        could_be_link = self._paths.take(missing).map(urls.could_be_link).to_numpy()
+        roles[missing[could_be_link]] = Role.NOT_FOUND
         return roles
 
     def _outcomes(self) -> np.ndarray:
@@ -187,9 +186,8 @@ class _Judged:
     def _or_file(self, hosts: Column, among: Longs) -> Column:
         tallies = self._records.tallies
         files = [FILE_MARK + _ROTATION.sub("", tally.source.name) for tally in tallies]
-        file = np.repeat(
-            np.arange(len(files), dtype=np.int32), [tally.requests for tally in tallies]
-        ).take(among)
+        sizes = [tally.requests for tally in tallies]
+        file = np.repeat(np.arange(len(files), dtype=np.int32), sizes).take(among)
         unnamed = hosts.map(lambda host: host.fill_null("").is_in(["", "-", "_"])).to_numpy()
         return hosts.replace(unnamed, Column(file, pl.Series(files)))
 

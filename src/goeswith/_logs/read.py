@@ -141,9 +141,8 @@ def _sessionise(found: _Found, settings: Settings, folder: WorkFolder, run: Run)
     for warning in warnings:
         warn(warning)
     views = Views(visits, decisions.sites.names, names, hosts, folder)
-    log.info(
-        summary(lines, None if decisions.hides_visitors else views.n_sessions, views.site_names)
-    )
+    known_visits = None if decisions.hides_visitors else views.n_sessions
+    log.info(summary(lines, known_visits, views.site_names))
     broken = pl.concat(bucket.broken for bucket in visits)
     return Sessions(views, broken, ledger_table(lines), found.account.unparsed(), warnings)
 
