@@ -36,6 +36,9 @@ class _Commands(click.Group):
         except BrokenPipeError:
             # Python flushes standard output once more as it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except OSError as error:  # Such as a full disk.
+            tell(f"Error: {error}")
+            ctx.exit(1)
 
 
 @click.group("goeswith", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
