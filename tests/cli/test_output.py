@@ -82,6 +82,11 @@ def test_a_table_fits_and_hides_no_part_of_a_url(width):
     assert all(url in shown for url in urls)
 
 
+def test_a_list_breaks_between_its_items():
+    table = pl.DataFrame({"items": [["citrus fruit", "other vegetables"]]})
+    assert list(table_lines(table, 20))[2:] == ["citrus fruit,", "other vegetables"]
+
+
 @given(st.text("ab /?&-_=.東", max_size=80) | st.text(max_size=40), st.integers(2, 30))
 def test_wrapping_loses_nothing(text, width):
     lines = wrap(printable(text), width)

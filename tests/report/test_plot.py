@@ -5,6 +5,7 @@ import pytest
 import goeswith as gw
 from goeswith._report.figures.arrange import arrange, frame_for
 from goeswith._report.figures.style import labels
+from goeswith._report.figures.traffic import page_map
 
 
 def test_the_map_gives_each_group_its_own_mark(sessions):
@@ -14,6 +15,11 @@ def test_the_map_gives_each_group_its_own_mark(sessions):
     per_group = [{marks[page] for page in pages} for pages in sessions.groups()["pages"]]
     assert {len(own) for own in per_group} == {1}
     assert len(set.union(*per_group)) == len(per_group)
+
+
+def test_findings_are_mapped_even_without_a_group(sessions):
+    figure = page_map(sessions.together().head(1), sessions.groups().clear(), sessions.pages, 900)
+    assert len(figure["layout"]["annotations"]) == 2
 
 
 def test_flows_and_visits_hold_the_tables_counts(sessions):

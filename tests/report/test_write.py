@@ -129,6 +129,15 @@ def test_long_texts_cannot_swell_the_file(write):
     assert "of 2,500 rows" in page.css_first(".cut").text()
 
 
+def test_long_titles_cannot_swell_the_file(write):
+    rows = [
+        {"title": "<&" * 300, "text": f"{row['text']} copy{copy}"}
+        for copy in range(40)
+        for row in articles()
+    ]
+    assert "The map draws on" in write(gw.cluster(rows)).css_first("#map-of-documents").text()
+
+
 @pytest.mark.parametrize("kind", ["closed", "maximal"])
 def test_condensed_itemsets_give_their_own_rules(write, kind):
     found = gw.mine(make_baskets(), min_count=40, kind=kind)

@@ -46,7 +46,9 @@ class Bars:
     def _draw(self) -> Table:
         table = Table.grid(Column(no_wrap=True), Column(), Column(no_wrap=True), padding=(0, 2))
         for work in tuple(self._work):
-            bar = ProgressBar(work.total, work.done, width=24)
+            bar = ProgressBar(
+                work.total, work.done, width=24, complete_style="blue", pulse_style="blue"
+            )
             table.add_row(Text(work.description), bar, status(work, time.monotonic() - work.start))
         return table
 

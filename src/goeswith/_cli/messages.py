@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from goeswith._core import progress
-from goeswith._core.cells import printable as printable
+from goeswith._core.cells import printable
 from goeswith._core.errors import DataWarning
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from typing import Any
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # Where a line may break, best first: around words and the parts of a URL, within those, anywhere.
 _PIECES = (r"[/?&]*[^ /?&]* *", r"[^-_=.]*[-_=.]* *", ".")
+_ITEM = r"[^,]*,? *"
 _SHARES = ("support", "confidence", "share")
 _NAMES = ("id", "session", "visitor", "cluster", "group", "line")  # Numbers that count nothing.
 _LISTED = 30
@@ -51,12 +52,12 @@ def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[:head]}…{text[head + 1 - length :]}"
 
 
-def wrap(text: str, width: int) -> list[str]:
+def wrap(text: str, width: int, *, is_list: bool = False) -> list[str]:
     """Lines of at most `width` columns that hold all of `text`."""
     if text_width(text) <= width:
         return [text]
     lines = [""]
-    for piece in _pieces(text, width, *_PIECES):
+    for piece in _pieces(text, width, *[_ITEM] * is_list, *_PIECES):
         if lines[-1] and text_width((lines[-1] + piece).rstrip()) > width:
             lines.append("")
         lines[-1] += piece

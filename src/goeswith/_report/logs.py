@@ -15,6 +15,7 @@ from goeswith._report.parts import ROWS, Card, Chart, Column, Report, Table, tab
 
 _NO_VIEWS = "No line of this log is a page view by a person. The ledger shows what the lines were."
 _NO_VISITORS = "Findings need visits, and this log cannot tell visitors apart."
+_NO_GROUPS = "No set of pages is read together often enough to count as a group."
 _NO_MOVES = "Nobody went from one page to another."
 _VISITORS = Column("visitors", "Visitors", "number", is_minor=True)
 
@@ -37,9 +38,7 @@ class Traffic:
         lines = int(self._sessions.ledger["lines"].sum())
         numbers |= {"Log lines": lines, "Lines that are views": percent(self._views / lines)}
         cards = [*self._findings(), *self._traffic(pages), *self._links(), self._ledger()]
-        title = _site_title(
-            self._sessions._views._sites.gather(self._sessions._views.sites).to_list()
-        )
+        title = _site_title(self._sessions._site_names)
         return Report("Access log", title, self._dates(), numbers, cards, self._sessions.warnings)
 
     @functools.cached_property
@@ -57,7 +56,7 @@ class Traffic:
     @functools.cached_property
     def _times(self) -> pl.Series:
         if self._has_visits:
-            return self._sessions._views._sessions["start"].cast(pl.Datetime("us"))
+            return self._sessions._starts
         return self._sessions.scan_views().select("time").collect().to_series()
 
     @property
@@ -72,11 +71,9 @@ class Traffic:
         return traffic.page_map(self._together, self._groups, self._sessions.pages, width)
 
     def _flows(self, width: int) -> Figure | str:
-        return (
-            traffic.flows(self._transitions, self._groups, width)
-            if len(self._transitions)
-            else _NO_MOVES
-        )
+        if self._transitions.is_empty():
+            return _NO_MOVES
+        return traffic.flows(self._transitions, self._groups, width)
 
     def _visits(self, width: int) -> Figure | str:
         if not self._views:
@@ -93,7 +90,8 @@ class Traffic:
         title = "Read together"
         if self._together.is_empty():
             return [Card(title, "", [self._why_nothing])]
-        groups = Table(
+        groups = table_or(
+            _NO_GROUPS,
             self._groups,
             Column("pages", "Group", "items", group="group"),
             Column("count", "Visits", "number", help="Visits that saw two or more of the pages"),
@@ -108,8 +106,8 @@ class Traffic:
             ),
             Card(
                 "Map of pages",
-                "The main pages of the most visited groups. A line joins pages that are read "
-                "together, each group has its own mark, and a larger mark means more views.",
+                "A line joins pages that are read together, and a larger mark means more views. "
+                "The most visited groups each have their own mark; grey pages are in no group.",
                 [Chart.fitted(self._map), groups],
             ),
         ]
@@ -206,7 +204,7 @@ def _ranked(pages: pl.DataFrame, count: str) -> Table:
 
 
 def _site_title(hosts: list[str]) -> str:
-    names = [host for host in hosts if not re.fullmatch(r"[\d.]*|.*:.*", host)]  # No addresses.
+    names = [host for host in hosts if not re.fullmatch(r"[\d.]+|.*:.*", host)]  # No addresses.
     if len(names) > 2:
         return wording.counted(len(hosts), "site")
     return " and ".join(names) or "What people read together"

@@ -68,6 +68,7 @@ class Table:
         frame = frame.head(ROWS)
         self.columns = [c for c in columns if frame[c.name].null_count() < len(frame)]
         largest = {c.name: frame[c.name].max() for c in self.columns if c.style == "bar"}
+        largest["confidence"] = 1  # A bar for a chance is full only at certainty.
         self.rows: list[list[Cell]] = []
         for row in frame.iter_rows(named=True):
             self.rows.append([_cell(c, row, largest.get(c.name)) for c in self.columns])

@@ -1,5 +1,6 @@
 """The map of documents: an island for each topic, near the topics that use the same words."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
 TOPICS = 40
 POINTS = 2500
 
+_TITLE_CHARACTERS = 120
+_TITLE_BYTES = 200_000  # For all tooltips, once escaped. With long titles, fewer are drawn.
+_ROOMIEST = 13  # Pixels of radius for each document, so that a few do not scatter.
 _COVERED = 0.26  # Of the frame, by islands.
 _DRIFT = 0.8  # A document moves this much of the way to where its memberships alone would put it.
 
@@ -41,7 +45,11 @@ class DocumentMap:
             pl.col("cluster").is_between(0, TOPICS - 1)
         )
         # Every so many by rank is a fair sample, and leaves out no topic.
-        step = -(-len(documents) // POINTS)
+        title = pl.col("title")
+        weight = (title.str.len_bytes() + 9 * title.str.count_matches("[<>&$']")).cast(pl.Int64)
+        documents = documents.with_columns(title.str.head(_TITLE_CHARACTERS))
+        excess = max(len(documents) / POINTS, documents.select(weight.sum()).item() / _TITLE_BYTES)
+        step = math.ceil(excess)
         self.shown = documents.filter((pl.col("rank") - 1) % step == 0).sort("cluster", "rank")
         rows, self._topic = self.shown["row"].to_numpy(), self.shown["cluster"].to_numpy()
         counts = result._counts[rows]
@@ -65,9 +73,10 @@ class DocumentMap:
         topics = self._topics.head(topics_within(width))
         names = labels(topics["label"])
         texts = np.array([label_size(lines) for lines in names]) * (1.15, 1)
-        height = min(300 + 40 * len(topics), 560)
+        height = min(280 + 25 * len(topics) + len(self.shown) // 10, 560)
         shares = topics["size"].to_numpy() / topics["size"].sum()
         radii = np.sqrt(_COVERED * width * height * shares / np.pi).clip(10, min(width, height) / 3)
+        radii = np.minimum(radii, _ROOMIEST * np.sqrt(topics["size"].to_numpy()))
         sizes = np.column_stack([np.maximum(texts[:, 0], 2 * radii), texts[:, 1] + 2 * radii]) + 14
         frame = frame_for(sizes, width, height)
         centres = arrange(self._distances[: len(topics), : len(topics)], sizes, frame)

@@ -59,7 +59,7 @@ def network(nodes: list[Node], edges: list[Edge], width: int) -> Figure:
         _lines([edge for edge in edges if edge.kind == "faint"], places, color=GRID, width=1),
         _lines([edge for edge in edges if edge.kind == "plain"], places, color=LINE, width=1.4),
         _lines(arrows, places, color=ARROW, width=1.4),
-        _arrowheads(arrows, places, marks),
+        _arrowheads(arrows, places),
         points(places, [node.hover for node in nodes], **marker),
     ]
     under = {"showarrow": False, "yanchor": "top", "xanchor": "center", "borderpad": 0}
@@ -79,14 +79,9 @@ def _lines(edges: list[Edge], places: np.ndarray, **line: Any) -> dict[str, Any]
     return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line, "hoverinfo": "skip"}
 
 
-def _arrowheads(edges: list[Edge], places: np.ndarray, marks: np.ndarray) -> dict[str, Any]:
-    marker = {
-        "symbol": "arrow",
-        "angleref": "previous",
-        "color": ARROW,
-        "opacity": 1,
-        "line": {"width": 0},
-        "size": [0, 10, 0] * len(edges),
-        "standoff": [gap for edge in edges for gap in (0, float(marks[edge.target]) / 2 + 2, 0)],
-    }
-    return _lines(edges, places) | {"mode": "markers", "marker": marker}
+def _arrowheads(edges: list[Edge], places: np.ndarray) -> dict[str, Any]:
+    """Halfway along each edge, where no label hides it. A head points away from a hidden mark."""
+    ends = np.array([places[[edge.source, edge.target]] for edge in edges]).reshape(-1, 2, 2)
+    ends[:, 1] = ends.mean(axis=1)
+    marker = {"symbol": "arrow", "angleref": "previous", "size": [0, 12] * len(edges)}
+    return points(ends.reshape(-1, 2), [], color=ARROW, **marker) | {"hoverinfo": "skip"}

@@ -34,29 +34,22 @@ def page_map(
     together: pl.DataFrame, groups: pl.DataFrame, pages: pl.DataFrame, width: int
 ) -> Figure:
     """The main pages of the most visited groups, joined where they are read together."""
-    most = 8 + width // 30
-    group_of: dict[str, int] = {}
-    for group, members in groups.head(most).select("group", "pages").iter_rows():
-        if len(group_of) + 2 <= most:
-            group_of |= dict.fromkeys(
-                members[: min(_PAGES_OF_A_GROUP, most - len(group_of))], group
-            )
     pairs = together.select(pl.col("antecedent", "consequent").list.first())
-    ungrouped = _ungrouped(pairs, groups, set(group_of), most - len(group_of))
-    names = [*group_of, *ungrouped]
+    group_of = _mapped_pages(pairs, groups, 8 + width // 30)
+    names = list(group_of)
     views = dict(pages.filter(pl.col("page").is_in(names)).select("page", "views").iter_rows())
     nodes = [
         Node(
             name,
             hover(name, counted(views[name], "view")),
             round(9 + 15 * (views[name] / max(views.values())) ** 0.5, 1),
-            **mark(group_of.get(name)),
+            **mark(group_of[name]),
         )
         for name in names
     ]
     edges, ties = [], Counter[str]()
     for one, other in pairs.filter(pl.all_horizontal(pl.all().is_in(names))).iter_rows():
-        is_faint = group_of.get(one, one) != group_of.get(other, other)
+        is_faint = group_of[one] != group_of[other]
         if not is_faint or min(ties[one], ties[other]) < _TIES_TO_OTHER_GROUPS:
             edges.append(
                 Edge(names.index(one), names.index(other), "faint" if is_faint else "plain")
@@ -65,11 +58,19 @@ def page_map(
     return network(nodes, edges, width)
 
 
-def _ungrouped(pairs: pl.DataFrame, groups: pl.DataFrame, shown: set[str], room: int) -> list[str]:
-    """Pages of no group, such as hubs, that go with one of the `shown`."""
-    grouped = set(groups["pages"].explode())
-    found = (page for pair in pairs.head(1000).iter_rows() if shown & set(pair) for page in pair)
-    return [page for page in dict.fromkeys(found) if page not in grouped][:room]
+def _mapped_pages(pairs: pl.DataFrame, groups: pl.DataFrame, room: int) -> dict[str, int | None]:
+    """The pages to draw, each with its group. Room that is left goes to the best other findings."""
+    group_of = _group_of(groups)
+    candidates = [pages[:_PAGES_OF_A_GROUP] for pages in groups["pages"].head(room).to_list()]
+    shown: dict[str, int | None] = {}
+    for pages in [*candidates, *pairs.head(room).rows()]:
+        if len(shown) + 2 <= room:
+            shown |= {page: group_of.get(page) for page in pages[: room - len(shown)]}
+    return shown
+
+
+def _group_of(groups: pl.DataFrame) -> dict[str, int]:
+    return dict(groups.select("pages", "group").explode("pages").iter_rows())
 
 
 def flows(transitions: pl.DataFrame, groups: pl.DataFrame, width: int) -> Figure:
@@ -79,7 +80,7 @@ def flows(transitions: pl.DataFrame, groups: pl.DataFrame, width: int) -> Figure
         moves[side].unique(maintain_order=True).to_list() for side in ("source", "target")
     )
     names = sources + targets
-    group_of = dict(groups.select("pages", "group").explode("pages").iter_rows())
+    group_of = _group_of(groups)
     colours = [mark(group_of.get(name))["color"] for name in names]
     starts = [sources.index(page) for page in moves["source"]]
     # A hover template reads %{...} in its own text, but not in the values that it puts in.

@@ -98,13 +98,14 @@ function switchTheme() {
   dispatchEvent(new Event("themechange"));
 }
 
-function openTopic(event) {
-  const link = event.target.closest("td.topic a");
-  document.getElementById(link?.hash.slice(1))?.setAttribute("open", "");
+function setUpTopicLink(link) {
+  const topic = document.getElementById(link.hash.slice(1));
+  if (topic) link.addEventListener("click", () => (topic.open = true));
+  else link.removeAttribute("href"); // Of very many topics, the smallest list no documents.
 }
 
 document.querySelectorAll(".table").forEach(setUpTable);
+document.querySelectorAll("td.topic a").forEach(setUpTopicLink);
 document.querySelectorAll(".chart").forEach(setUpChart);
 document.getElementById("theme").addEventListener("click", switchTheme);
-document.addEventListener("click", openTopic);
 prefersDark.addEventListener("change", () => dispatchEvent(new Event("themechange")));
