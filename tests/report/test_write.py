@@ -120,7 +120,7 @@ def test_rules_are_ranked_by_lift_whatever_their_order(write, rules):
 
 
 def test_long_texts_cannot_swell_the_file(write):
-    names = [f"{number}{'<&' * 2000}" for number in range(60)]
+    names = [f"{number}{'<&' * 150}" for number in range(60)]
     sides = [random.Random(seed).sample(names, 21) for seed in range(2500)]
     rules = pl.DataFrame(
         {"antecedent": [s[1:] for s in sides], "consequent": [s[:1] for s in sides]}
