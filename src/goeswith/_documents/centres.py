@@ -34,19 +34,24 @@ class Points:
 
 @dataclass(frozen=True)
 class Rule:
-    """How points belong to centres. `fuzziness` is the exponent m, and 1 for the crisp methods."""
+    """How points belong to centres. `fuzziness` is the exponent m of fuzzy c-means."""
 
     method: str
     fuzziness: float = 1.0
 
     def memberships(self, points: Points, centres: np.ndarray) -> np.ndarray:
+        return self.apply(points, centres)[0]
+
+    def apply(self, points: Points, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The memberships, and the weight that each point has in each centre."""
         if self.method == "fcm":
             return fuzzy_memberships(points.squared_distances(centres), self.fuzziness)
         if self.method == "kmeans":
             nearest = points.squared_distances(centres).argmin(axis=0)
         else:
             nearest = (unit_rows(centres) @ points.rows.T).argmax(axis=0)
-        return one_hot(nearest, len(centres)).T.toarray()
+        crisp = one_hot(nearest, len(centres)).T.toarray()
+        return crisp, crisp
 
 
 class Fit(NamedTuple):
@@ -55,15 +60,22 @@ class Fit(NamedTuple):
     rounds: int
 
 
-def fuzzy_memberships(squared_distances: np.ndarray, fuzziness: float) -> np.ndarray:
-    """Equation 3, with each distance taken relative to the point's smallest.
+def fuzzy_memberships(
+    squared_distances: np.ndarray, fuzziness: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Equation 3's memberships u, and the weights u^m of equation 2.
 
-    No ratio exceeds 1, so neither a point on a centre nor m near 1 can overflow the power.
+    Each distance is taken relative to the point's smallest. No ratio exceeds 1, so neither a point
+    on a centre nor m near 1 can overflow the power.
     """
     ratios = squared_distances.min(axis=0) / squared_distances
-    ratios **= 1 / (fuzziness - 1)
-    ratios /= ratios.sum(axis=0)
-    return ratios
+    memberships = ratios ** (1 / (fuzziness - 1))
+    totals = memberships.sum(axis=0)
+    memberships /= totals
+    # u^(m-1) is the ratio over total^(m-1), which saves a second power of the whole matrix.
+    ratios *= memberships
+    ratios *= totals ** (1 - fuzziness)
+    return memberships, ratios
 
 
 def move_centres(points: Points, weights: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -81,11 +93,12 @@ def settle(
     tolerance: float = TOLERANCE,
 ) -> Fit:
     """Alternate until the memberships change by less than `tolerance`, in Frobenius norm."""
-    memberships = rule.memberships(points, centres)
+    memberships, weights = rule.apply(points, centres)
     rounds, change = 0, np.inf
     while rounds < max_rounds and change >= tolerance:
-        centres = move_centres(points, memberships**rule.fuzziness, centres)
-        previous, memberships = memberships, rule.memberships(points, centres)
+        centres = move_centres(points, weights, centres)
+        previous = memberships
+        memberships, weights = rule.apply(points, centres)
         previous -= memberships
         rounds, change = rounds + 1, float(np.linalg.norm(previous))
     if len(centres) > 1 and np.median(memberships.max(axis=0)) < 1.01 / len(centres):

@@ -17,11 +17,10 @@ from goeswith._core.tasks import run_tasks
 from goeswith._documents.learn import learn_as_printed, learn_topics
 from goeswith._documents.models import Model, Placement, place
 from goeswith._documents.options import Options
+from goeswith._documents.sample import content_order, learning_sample, n_distinct
 from goeswith._documents.seeds import Seed, describe
-from goeswith._documents.vectors import divide_rows, fingerprints
+from goeswith._documents.vectors import divide_rows
 
-_SAMPLE = 12_000
-_SAMPLE_FOR_A_CLUSTER = 40
 _BATCH = 20_000
 
 
@@ -46,9 +45,15 @@ class Partition:
 def partition(counts: sparse.csr_array, *, executor: Any = None, **keywords: Any) -> Partition:
     """Cluster the rows of `counts`. The keywords are the fields of `Options`."""
     options, counts = Options(**keywords), _tidy(counts)
-    rows = _learning_rows(counts, options)
+    if not counts.nnz:
+        raise InputError("No document has a usable word. Check that these are the right texts.")
+    if options.seeding == "maximal":
+        learn, rows = learn_as_printed, content_order(counts, options.seed)[0]
+    else:
+        learn, rows = learn_topics, learning_sample(counts, options.n_clusters or 1, options.seed)
     sample = counts[rows]
-    learn = learn_as_printed if options.seeding == "maximal" else learn_topics
+    if options.n_clusters and options.n_clusters > (distinct := n_distinct(sample)):
+        raise _too_few(distinct, options)
     with progress("Finding topics", None, "documents"):
         model, sets = learn(sample, options)
 
@@ -69,21 +74,6 @@ def _tidy(counts: sparse.csr_array) -> sparse.csr_array:
         counts.sum_duplicates()
         counts.eliminate_zeros()
     return counts
-
-
-def _learning_rows(counts: sparse.csr_array, options: Options) -> np.ndarray:
-    """Rows to learn from. Copies count once, or any repeated text would become a topic."""
-    filled = np.flatnonzero(np.diff(counts.indptr))
-    if not len(filled):
-        raise InputError("No document has a usable word. Check that these are the right texts.")
-    prints = fingerprints(counts, options.seed)[filled]
-    if options.seeding == "maximal":
-        return filled[np.argsort(prints, kind="stable")]
-    distinct = filled[np.unique(prints, return_index=True)[1]]
-    wanted = options.n_clusters or 1
-    if len(distinct) < wanted:
-        raise _too_few(len(distinct), options)
-    return distinct[: max(_SAMPLE, _SAMPLE_FOR_A_CLUSTER * wanted)]
 
 
 def _too_few(n_groups: int, options: Options) -> InputError:

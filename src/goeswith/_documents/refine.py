@@ -12,7 +12,7 @@ from scipy import sparse
 from goeswith._documents.vectors import TINY, cluster_sums, renumber, row_dots
 
 _ROUNDS = 15
-_SETTLED_SHARE = 0.001
+_SETTLED_SHARE = 0.002
 
 
 def refine_by_cosine(space: np.ndarray, labels: np.ndarray, rounds: int, fewest: int) -> np.ndarray:
@@ -37,17 +37,22 @@ def refine_by_likelihood(weights: sparse.csr_array, labels: np.ndarray, fewest: 
     Cosines favour tight clusters, and draw the documents of a broad topic into its narrow
     neighbours. Likelihood does not.
     """
+    if not labels.any():
+        return labels
     rows, lengths = np.arange(len(labels)), weights.sum(axis=1)
-    owners = np.repeat(rows, np.diff(weights.indptr))
-    background = (weights.sum(axis=0) / weights.sum())[weights.indices]
+    n_terms, columns = np.diff(weights.indptr), weights.indices.astype(np.intp)
+    rarity = (weights.sum() / weights.sum(axis=0)[columns]).astype(np.float32)
+    own = weights.copy()
 
     def log_odds(labels: np.ndarray) -> np.ndarray:
         sums = cluster_sums(weights, labels)
         fit = weights @ term_evidence(sums).T
-        others = np.maximum(sums.sum(axis=1)[labels] - lengths, 1e-3)
-        uses = np.maximum(sums[labels[owners], weights.indices] - weights.data, 0)
-        evidence = np.log1p(uses / (others[owners] * background))
-        fit[rows, labels] = np.bincount(owners, weights.data * evidence, len(rows))
+        # The same evidence for each document's own cluster, with the document taken out.
+        cells = np.repeat(labels * weights.shape[1], n_terms) + columns
+        uses = np.maximum(sums.take(cells) - weights.data, 0)
+        uses *= np.repeat(1 / np.maximum(sums.sum(axis=1)[labels] - lengths, 1e-3), n_terms)
+        own.data = weights.data * np.log(1 + uses * rarity)
+        fit[rows, labels] = own.sum(axis=1)
         return fit + np.log(np.bincount(labels), dtype=np.float32)
 
     return _reassign(labels, log_odds, _ROUNDS, fewest)
@@ -60,7 +65,7 @@ def term_evidence(sums: np.ndarray) -> np.ndarray:
     mixture, less a part that is the same for every cluster.
     """
     own = sums / np.maximum(sums.sum(axis=1, keepdims=True), TINY)
-    return np.log1p(own * (sums.sum() / np.maximum(sums.sum(axis=0), TINY)))
+    return np.log(1 + own * (sums.sum() / np.maximum(sums.sum(axis=0), TINY)))
 
 
 def _reassign(

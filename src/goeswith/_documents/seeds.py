@@ -13,7 +13,8 @@ from scipy import sparse
 
 from goeswith._core.errors import InputError, LimitError
 from goeswith._documents.options import Options
-from goeswith._documents.vectors import unit_rows
+from goeswith._documents.sample import fingerprints
+from goeswith._documents.vectors import Matrix, dense, renumber, unit_rows
 from goeswith._mining.mine import mine
 from goeswith._mining.transactions import Transactions
 
@@ -21,8 +22,9 @@ log = logging.getLogger(__name__)
 
 _MINED_DOCUMENTS = 1500
 _KEYWORDS = 32
-_CANDIDATES = 1500
-_JUDGES = 3000
+_MINED_FOR_A_SEED = 10
+_MOST_MINED = 5000
+_RECHECKED = 32
 _MOST_SETS = 100_000
 # As printed, each set has a centre with a weight for every term and a distance to every document.
 _MOST_CELLS = 100_000_000
@@ -70,12 +72,18 @@ def _support_for_few_sets(counts: sparse.csr_array, failed: int, most: int) -> i
 
 
 def select_seeds(
-    vectors: sparse.csr_array, space: np.ndarray, n_seeds: int, options: Options
+    vectors: sparse.csr_array, points: np.ndarray, n_seeds: int, options: Options
 ) -> sparse.csr_array:
     """Up to `n_seeds` mined sets that between them lie close to every document."""
-    candidates = _candidates(vectors[:_MINED_DOCUMENTS], options)
-    centroids = unit_rows(candidates @ space[:_MINED_DOCUMENTS])
-    return candidates[_cover(centroids @ space[:_JUDGES].T, n_seeds)]
+    n_mined = max(_MINED_DOCUMENTS, min(_MINED_FOR_A_SEED * n_seeds, _MOST_MINED))
+    candidates, points = _candidates(vectors[:n_mined], options)[:n_mined], points[:n_mined]
+    return candidates[_cover(unit_rows(candidates @ points) @ points.T, n_seeds)]
+
+
+def nearest_set(sets: sparse.csr_array, rows: Matrix) -> np.ndarray:
+    """Cluster labels from each row's most similar set. The sets are among the first rows."""
+    starts = unit_rows(dense(sets @ rows[: sets.shape[1]]))
+    return renumber((rows @ starts.T).argmax(axis=1))
 
 
 def _candidates(vectors: sparse.csr_array, options: Options) -> sparse.csr_array:
@@ -92,11 +100,9 @@ def _candidates(vectors: sparse.csr_array, options: Options) -> sparse.csr_array
     keywords = sparse.diags_array(~copies, dtype=np.float32) @ keywords
     while True:
         try:
-            sets = _mine(keywords, support, options, most=_MOST_SETS)
+            return _mine(keywords, support, options, most=_MOST_SETS)
         except LimitError:
             support += 1
-        else:
-            return sets[:_CANDIDATES]
 
 
 def _heaviest(vectors: sparse.csr_array, n_terms: int) -> sparse.csr_array:
@@ -139,14 +145,13 @@ def _mine(
         max_results=most,
         threads=options.threads,
     ).to_polars()
-    # Sorted in full, so that the order does not depend on the algorithm.
-    sets = found.with_columns(pl.col("items").list.sort()).sort(
-        "size", "count", "items", descending=True
-    )
-    members = sets["items"].explode().to_numpy()
-    offsets = np.append(0, sets["size"].to_numpy().cumsum()).astype(np.int64)
-    ones = np.ones(len(members), np.float32)
-    return sparse.csr_array((ones, members, offsets), shape=(len(sets), n_documents))
+    sizes, supports = (found[name].to_numpy().astype(np.int64) for name in ("size", "count"))
+    members = found["items"].explode().to_numpy()
+    entries = np.ones(len(members), np.float32), members.copy(), np.append(0, sizes.cumsum())
+    sets = sparse.csr_array(entries, shape=(len(found), n_documents))
+    sets.sort_indices()
+    # Ties fall by content, so that the order does not depend on the algorithm.
+    return sets[np.lexsort((fingerprints(sets, 0), -supports, -sizes))]
 
 
 def _cover(similarity: np.ndarray, n_rows: int) -> list[int]:
@@ -158,12 +163,11 @@ def _cover(similarity: np.ndarray, n_rows: int) -> list[int]:
     bounds = np.maximum(similarity, 0).sum(axis=1)
     chosen: list[int] = []
     while len(chosen) < min(n_rows, len(similarity)):
-        row = int(bounds.argmax())
-        bounds[row] = np.maximum(similarity[row] - best, 0).sum()
-        if bounds.argmax() == row:
+        leaders = np.argsort(-bounds, kind="stable")[: min(_RECHECKED, len(bounds) - len(chosen))]
+        bounds[leaders] = np.maximum(similarity[leaders] - best, 0).sum(axis=1)
+        if (row := int(bounds.argmax())) in leaders:
             chosen.append(row)
-            best = np.maximum(best, similarity[row])
-            bounds[row] = -1
+            best, bounds[row] = np.maximum(best, similarity[row]), -1
     return chosen
 
 

@@ -9,22 +9,20 @@ from scipy import sparse
 Matrix = Any  # A NumPy array or a SciPy CSR array, with a row for each document.
 
 TINY = 1e-30
-_POWER_STEPS = 4
 
 
 @dataclass(frozen=True)
 class Weighting:
-    """The terms that tell documents apart, and the inverse document frequency of each."""
+    """The terms that documents share, and the inverse document frequency of each."""
 
     columns: np.ndarray
     idf: np.ndarray
 
     @classmethod
-    def learn(cls, counts: sparse.csr_array, *, every_term: bool = False) -> "Weighting":
-        n_documents, frequency = counts.shape[0], document_frequency(counts)
-        telling = (frequency >= 2) & (frequency <= n_documents / 2)
-        columns = np.flatnonzero(frequency if every_term else telling)
-        return cls(columns, np.log(np.e * n_documents / frequency[columns], dtype=np.float32))
+    def learn(cls, counts: sparse.csr_array, min_documents: int = 2) -> "Weighting":
+        frequency = document_frequency(counts)
+        columns = np.flatnonzero(frequency >= min_documents)
+        return cls(columns, np.log((counts.shape[0] + 1) / frequency[columns], dtype=np.float32))
 
     def damped(self, counts: sparse.csr_array) -> sparse.csr_array:
         """1 + ln(count): a term's first use in a document says more than its repeats."""
@@ -58,14 +56,6 @@ class PrintedWeighting:
 
 def document_frequency(counts: sparse.csr_array) -> np.ndarray:
     return np.bincount(counts.indices, minlength=counts.shape[1])
-
-
-def fingerprints(counts: sparse.csr_array, seed: int) -> np.ndarray:
-    """A pseudo-random number for each row, the same for equal rows."""
-    keys = np.random.default_rng(seed).integers(2**64, size=counts.shape[1], dtype=np.uint64)
-    # Fixed point keeps fractional weights apart. Odd, so that no bit of a key is shifted out.
-    values = (counts.data * np.float32(2**16)).astype(np.uint64) * np.uint64(2) + np.uint64(1)
-    return sparse.csr_array((values, counts.indices, counts.indptr), counts.shape) @ keys
 
 
 def row_dots(left: Matrix, right: Matrix) -> np.ndarray:
@@ -113,11 +103,3 @@ def renumber(labels: np.ndarray) -> np.ndarray:
 def softmax(logits: np.ndarray) -> np.ndarray:
     weights = np.exp(logits - logits.max(axis=1, keepdims=True))
     return weights / weights.sum(axis=1, keepdims=True)
-
-
-def latent_space(vectors: sparse.csr_array, dimensions: int, seed: int) -> np.ndarray:
-    """Unit rows in the leading singular directions, where terms used together count as alike."""
-    from sklearn.utils.extmath import randomized_svd
-
-    left, strengths, _ = randomized_svd(vectors, dimensions, n_iter=_POWER_STEPS, random_state=seed)
-    return unit_rows(left * strengths)
