@@ -18,7 +18,7 @@ def learn_topics(counts: sparse.csr_array, options: Options) -> tuple[Model, spa
     wanted, method = options.n_clusters or 1, options.method
     weighting = Weighting.learn(counts)
     if wanted > 1 and n_distinct(weighting.vectors(counts)) < wanted:
-        weighting = Weighting.learn(counts, min_documents=1)
+        weighting = Weighting.learn(counts, every_term=True)
     labels, sets = TopicSearch(counts, weighting, options).run()
     if method == "auto":
         model = TopicModel.learn(counts, weighting, labels)

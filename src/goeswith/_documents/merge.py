@@ -15,6 +15,7 @@ _UNRELATED = 0.05
 _SAME_TOPIC = 0.25
 # In a corpus of few words, chance alone gives correlations of about 1 / √words.
 _STANDARD_ERRORS = 2.5
+_HALVES = 0.5
 _CLEARLY_BETTER = 1.03
 _ROUNDS_AFTER_MERGE = 3
 _CLUSTERS_FOR_A_MERGE = 10
@@ -49,6 +50,8 @@ def merge_to_topics(corpus: Corpus, labels: np.ndarray) -> np.ndarray:
         level for level in finer if level.likeness < _SAME_TOPIC and level.labels.max() < most
     ]
     levels = [refine_by_likelihood(corpus.weights, level.labels, 1) for level in [last, *rivals]]
+    # Refining can expose two halves of one topic. Lesser rises in likeness are usual.
+    levels[1:] = [one for one in levels[1:] if _correlations(corpus.vectors, one).max() < _HALVES]
     fits = np.array([_fit(corpus, labels) for labels in levels])
     fits[0] *= _CLEARLY_BETTER
     return levels[fits.argmax()]
@@ -115,5 +118,5 @@ def _fit(corpus: Corpus, labels: np.ndarray) -> float:
     weighted = (signal - shares @ signal) * shares[:, None]
     sums = cluster_sums(weighted, labels)
     within = row_dots(sums, sums).sum() - row_dots(weighted, weighted).sum()
-    together = np.sum(np.bincount(labels, shares) ** 2)
+    together = float(np.sum(np.bincount(labels, shares) ** 2))
     return within / np.sqrt(max(together * (1 - together), 1e-6))

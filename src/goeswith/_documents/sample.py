@@ -27,8 +27,8 @@ def learning_sample(counts: sparse.csr_array, n_clusters: int, seed: int) -> np.
     earlier, copies = _count_equals(prints)
     rows = rows[earlier**2 < copies][: max(_SAMPLE, _SAMPLE_FOR_A_CLUSTER * n_clusters)]
     sample = counts[rows]
-    earlier = [_count_equals(_sketches(sample, seed + turn))[0] for turn in range(_SKETCHES)]
-    return rows[np.max(earlier, axis=0) < _NEAR_COPIES * n_clusters]
+    near = [_count_equals(_sketches(sample, seed + turn))[0] for turn in range(_SKETCHES)]
+    return rows[np.max(near, axis=0) < _NEAR_COPIES * n_clusters]
 
 
 def _count_equals(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -55,7 +55,7 @@ def _sketches(counts: sparse.csr_array, seed: int) -> np.ndarray:
     shape = _HASHES_IN_A_SKETCH, counts.shape[1]
     hashes = np.random.default_rng(seed).integers(2**32, size=shape, dtype=np.uint32)
     least = [np.minimum.reduceat(keys.take(counts.indices), counts.indptr[:-1]) for keys in hashes]
-    return np.sum(least, axis=0, dtype=np.uint64)
+    return np.array(least, np.uint64).sum(axis=0)
 
 
 def n_distinct(vectors: sparse.csr_array) -> int:

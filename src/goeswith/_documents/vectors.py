@@ -19,9 +19,9 @@ class Weighting:
     idf: np.ndarray
 
     @classmethod
-    def learn(cls, counts: sparse.csr_array, min_documents: int = 2) -> "Weighting":
+    def learn(cls, counts: sparse.csr_array, *, every_term: bool = False) -> "Weighting":
         frequency = document_frequency(counts)
-        columns = np.flatnonzero(frequency >= min_documents)
+        columns = np.flatnonzero(frequency >= (1 if every_term else 2))
         return cls(columns, np.log((counts.shape[0] + 1) / frequency[columns], dtype=np.float32))
 
     def damped(self, counts: sparse.csr_array) -> sparse.csr_array:
