@@ -37,9 +37,12 @@ def test_a_log_leads_with_its_findings(write, sessions):
 
 
 def test_no_address_or_user_name_is_in_the_file(write, requests, tmp_path):
-    log = traffic.write_log(requests, tmp_path / "access.log")
-    log.write_text(log.read_text().replace(" - - [", " - ottoline [") + "203.0.113.77 ottoline\n")
-    page = write(gw.read_logs(log)).html
+    (tmp_path / "ottoline").mkdir()
+    log = traffic.write_log(requests, tmp_path / "ottoline" / "access.log")
+    log.write_text(log.read_text().replace(" - - [", " - ottoline [") + "203.0.113.77 ottoline\n" * 3000)
+    with pytest.warns(gw.DataWarning, match="ottoline"):
+        page = write(gw.read_logs(log)).html
+    assert "of access.log" in page
     assert "ottoline" not in page
     words = set(re.findall(r"[\w.:]+", page))
     assert not words & {*requests["client"], "203.0.113.77"}
@@ -49,7 +52,7 @@ def test_a_log_behind_a_proxy_warns_and_shows_what_holds(write, read_log):
     with pytest.warns(gw.DataWarning):
         sessions = read_log(traffic.simulate(traffic.Site(visits=500, behind_cdn=True)))
     page = write(sessions)
-    assert "cannot tell visitors apart" in page.css_first(".warning").text()
+    assert sessions.warnings[0] in page.css_first(".warning").text()
     assert "Visits" not in texts(page, "dt")
     assert texts(page, "#top-pages th") == ["Page", "Views"]
     assert page.css("#page-views-over-time .chart")
