@@ -23,6 +23,13 @@ test-opensearch: .venv/.dev .venv/opensearch
 .venv/opensearch: | $(BIN)/python
 	micromamba create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge opensearch
 
+bench: .venv/.bench
+	$(BIN)/python benchmarks/engine.py --details
+	$(BIN)/python benchmarks/engine.py --synthetic
+	$(BIN)/python benchmarks/engine.py --top
+	for script in mining_scale adapters levelwise mine_startup logs logs_accuracy \
+		clustering_speed fuzzy_c_means report; do $(BIN)/python benchmarks/$$script.py || exit; done
+
 papers: .venv/.bench
 	$(BIN)/python benchmarks/papers.py
 

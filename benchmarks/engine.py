@@ -76,35 +76,43 @@ def peers(name, target, min_count, confidence, only_count=False):
         options |= {"mode": "o", "zmin": 2, "conf": 100 * confidence}
     if only_count:
         options["report"] = "#"
-    runs = {f.__name__: functools.partial(f, lists, **options) for f in (fim.eclat, fim.fpgrowth)}
+    # The likelier winner goes first, so that the other can be cut off sooner.
+    is_dense = len(csr[1]) > 0.1 * len(lists) * csr[2]
+    miners = (fim.fpgrowth, fim.eclat) if is_dense else (fim.eclat, fim.fpgrowth)
+    runs = {miner.__name__: functools.partial(miner, lists, **options) for miner in miners}
     if target == "all" and not only_count:
         runs["rusket"] = functools.partial(fpgrowth_from_csr, *csr, min_count)
     return runs
 
 
-def seconds(run, budget=0.6):
-    """The best of two to five runs, with no garbage collection and without freeing the result."""
+def timings(run, budget=0.6):
+    """Two to five runs, or one very long one, without garbage collection or freeing the result."""
     times = []
-    while len(times) < 2 or (len(times) < 5 and sum(times) < budget):
+    while sum(times) < (5 if len(times) < 2 else budget) and len(times) < 5:
         gc.disable()
         start = time.perf_counter()
         result = run()
         times.append(time.perf_counter() - start)
+        yield times[-1]
         del result
         gc.enable()
-    return min(times)
+
+
+def seconds(run, budget=0.6):
+    return min(timings(run, budget))
 
 
 def fastest(runs):
     """The quickest peer and its time. One that is far behind is cut off, which takes a process."""
     best = (math.inf, "")
     context = multiprocessing.get_context("fork")
-    for name, run in sorted(runs.items(), key=lambda pair: pair[0] != "fpgrowth"):
+    for name, run in runs.items():
         receiver, sender = context.Pipe(duplex=False)
-        process = context.Process(target=lambda: sender.send(seconds(run)))  # noqa: B023
+        process = context.Process(target=lambda: [*map(sender.send, timings(run))])  # noqa: B023
         process.start()
-        if receiver.poll(min(2.5 * best[0] + 0.7, 600)):
-            with contextlib.suppress(EOFError):
+        sender.close()
+        with contextlib.suppress(EOFError):
+            while receiver.poll(min(1.6 * best[0] + 0.2, 600)):
                 best = min(best, (receiver.recv(), name))
         process.kill()
         process.join()
