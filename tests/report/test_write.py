@@ -39,7 +39,9 @@ def test_a_log_leads_with_its_findings(write, sessions):
 def test_no_address_or_user_name_is_in_the_file(write, requests, tmp_path):
     (tmp_path / "ottoline").mkdir()
     log = traffic.write_log(requests, tmp_path / "ottoline" / "access.log")
-    log.write_text(log.read_text().replace(" - - [", " - ottoline [") + "203.0.113.77 ottoline\n" * 3000)
+    log.write_text(
+        log.read_text().replace(" - - [", " - ottoline [") + "203.0.113.77 ottoline\n" * 3000
+    )
     with pytest.warns(gw.DataWarning, match="ottoline"):
         page = write(gw.read_logs(log)).html
     assert "of access.log" in page
