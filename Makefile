@@ -40,7 +40,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --upgrade-deps .venv
 
 # One stamp for each set of extras ("run" has none), renewed when the dependencies change.
 .venv/.%: pyproject.toml | $(BIN)/python
