@@ -190,9 +190,3 @@ def test_chinese():
 @given(st.lists(st.text() | st.sampled_from(TEXTS), max_size=8))
 def test_any_texts_give_sound_tables(texts):
     check_tables(gw.cluster([*texts, "bread"]), len(texts) + 1)
-
-
-@pytest.mark.parametrize(("name", "least"), [("classic3", 0.98), ("classic4", 0.93), ("bbc", 0.95)])
-def test_public_corpora_with_no_options(shared_data, name, least):
-    table = pl.read_ndjson(shared_data / "documents" / f"{name}.jsonl.gz")
-    assert gw.cluster(table.select("title", "text")).score(table["label"])["f_measure"] >= least

@@ -145,13 +145,16 @@ def test_a_sample_serves_for_the_whole_on_any_executor(monkeypatch):
     np.testing.assert_array_equal(remote.memberships, found.memberships)
 
 
+@pytest.mark.parametrize("algorithm", ["auto", "modified"])
 @pytest.mark.parametrize("support", [3, 5, 8])
-def test_printed_seeds_are_every_maximal_set(support):
+def test_printed_seeds_are_every_maximal_set(support, algorithm):
     present = np.random.default_rng(support).random((9, 20)) < 0.45
     groups = (group for size in range(1, 10) for group in combinations(range(9), size))
     frequent = [set(group) for group in groups if present[list(group)].all(axis=0).sum() >= support]
     expected = sorted(sorted(one) for one in frequent if not any(one < other for other in frequent))
-    found = partition(present * 1, seeding="maximal", min_shared_terms=support, method="vsm")
+    found = partition(
+        present * 1, seeding="maximal", min_shared_terms=support, method="vsm", algorithm=algorithm
+    )
     assert sorted(seed.documents.tolist() for seed in found.seeds) == expected
 
 

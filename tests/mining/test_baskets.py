@@ -66,7 +66,7 @@ SAVED = {
     "bars": "\n".join(map(" | ".join, BASKETS)),
     "spaces": as_csv(BASKETS, delimiter=" "),
     "all quoted": as_csv(BASKETS, quoting=csv.QUOTE_ALL),
-    "blank lines": as_csv(BASKETS, lineterminator="\n \n,\n"),
+    "blank lines": as_csv(BASKETS, lineterminator="\n").replace("\n", "\n \n,\n"),
     "comments": "# From the till\n" + as_csv(BASKETS),
     "decomposed": unicodedata.normalize("NFD", as_csv(BASKETS[:1])) + as_csv(BASKETS[1:]),
     "gzip": gzip.compress(as_csv(BASKETS).encode("utf-16")),

@@ -37,8 +37,8 @@ def test_a_log_leads_with_its_findings(write, sessions):
 
 
 def test_no_address_or_user_name_is_in_the_file(write, requests, tmp_path):
-    (tmp_path / "ottoline").mkdir()
-    log = traffic.write_log(requests, tmp_path / "ottoline" / "access.log")
+    (tmp_path / "ottoline at home").mkdir()
+    log = traffic.write_log(requests, tmp_path / "ottoline at home" / "access.log")
     log.write_text(
         log.read_text().replace(" - - [", " - ottoline [") + "203.0.113.77 ottoline\n" * 3000
     )

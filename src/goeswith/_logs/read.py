@@ -144,7 +144,8 @@ def _sessionise(found: _Found, settings: Settings, folder: WorkFolder, run: Run)
     known_visits = None if decisions.hides_visitors else views.n_sessions
     log.info(summary(lines, known_visits, views.site_names))
     broken = pl.concat(bucket.broken for bucket in visits)
-    return Sessions(views, broken, ledger_table(lines), found.account.unparsed(), warnings)
+    files = [tally.source.name for tally in found.account.tallies]
+    return Sessions(views, broken, ledger_table(lines), found.account.unparsed(), warnings, files)
 
 
 def _survey(

@@ -41,8 +41,9 @@ class Sessions:
         ledger: pl.DataFrame,
         unparsed: pl.DataFrame,
         warnings: Sequence[str],
+        files: Sequence[str],
     ) -> None:
-        self._views, self._broken = views, broken
+        self._views, self._broken, self._files = views, broken, files
         self.ledger, self.unparsed, self.warnings = ledger, unparsed, tuple(warnings)
         self._knows_visitors = REMEDY not in warnings
 

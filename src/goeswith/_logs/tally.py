@@ -54,9 +54,13 @@ class Account:
         """The files that are access logs, empty ones included."""
         return [tally for tally in self._files.values() if tally.requests or not tally.unparsed]
 
+    @property
+    def tallies(self) -> list[Tally]:
+        return list(self._files.values())
+
     def close(self) -> list[str]:
         """Refuse what is no log. Returns warnings of what was lost."""
-        files = self._files.values()
+        files = self.tallies
         others = [tally for tally in files if tally.unparsed and not tally.requests]
         problems = [tally.problem for tally in files if tally.problem]
         has_requests = any(tally.requests for tally in files)

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from pathlib import PurePath
 
 import polars as pl
 
@@ -17,7 +18,6 @@ _NO_VIEWS = "No line of this log is a page view by a person. The ledger shows wh
 _NO_VISITORS = "Findings need visits, and this log cannot tell visitors apart."
 _NO_GROUPS = "No set of pages is read together often enough to count as a group."
 _NO_MOVES = "Nobody went from one page to another."
-_FOLDERS = re.compile(r"\S*[/\\](?=\w)")  # A file's folders may name its owner.
 _VISITORS = Column("visitors", "Visitors", "number", is_minor=True)
 
 
@@ -39,9 +39,15 @@ class Traffic:
         lines = int(self._sessions.ledger["lines"].sum())
         numbers |= {"Log lines": lines, "Lines that are views": percent(self._views / lines)}
         cards = [*self._findings(), *self._traffic(pages), *self._links(), self._ledger()]
-        warnings = [_FOLDERS.sub("", warning) for warning in self._sessions.warnings]
+        warnings = [self._without_folders(warning) for warning in self._sessions.warnings]
         title = _site_title(self._sessions._site_names)
         return Report("Access log", title, self._dates(), numbers, cards, warnings)
+
+    def _without_folders(self, warning: str) -> str:
+        """A file's folders may name its owner."""
+        for file in sorted(self._sessions._files, key=len, reverse=True):
+            warning = warning.replace(file, PurePath(file).name)
+        return warning
 
     @functools.cached_property
     def _together(self) -> pl.DataFrame:
