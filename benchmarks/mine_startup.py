@@ -12,16 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from logs import FLOOR
+
 GROCERIES = Path(__file__).parents[2] / "shared" / "data" / "itemsets" / "groceries.csv.gz"
-FLOOR = """
-import numba, polars
-
-@numba.njit(cache=True)
-def add(a, b):
-    return a + b
-
-add(1, 2)
-"""
 
 
 def seconds(arguments):
