@@ -126,6 +126,13 @@ def test_kulczynski_with_null_values_is_the_mean_of_both_confidences():
     assert rules["kulczynski"].tolist() == pytest.approx([5 / 12] * 2)
 
 
+def test_supports_that_rise_with_the_set_lose_no_rule():
+    shares = {"a": 0.2, "b": 0.9, "c": 0.9, "ab": 0.9, "ac": 0.9, "bc": 0.9, "abc": 0.2}
+    itemsets = pd.DataFrame({"support": shares.values(), "itemsets": map(frozenset, shares)})
+    options = {"df": itemsets, "return_metrics": ["confidence"]}
+    assert_same_rules(ours.association_rules(**options), theirs.association_rules(**options))
+
+
 def test_results_on_the_threshold_are_kept():
     assert len(ours.fpgrowth(pd.DataFrame({"a": [True] * 7 + [False] * 18}), 0.28)) == 1
     itemsets = ours.apriori(pd.DataFrame([[1, 1]] * 12 + [[1, 0]] * 3 + [[0, 0]] * 5))

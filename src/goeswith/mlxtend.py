@@ -6,7 +6,7 @@
 candidates and uses every core.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -19,17 +19,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from goeswith._core.errors import InputError, check_choice
 from goeswith._mining.inputs import from_one_hot
-from goeswith._mining.lattice import MAX_RESULTS, Cuts, Lattice
-from goeswith._mining.measures import MEASURES
 from goeswith._mining.mine import mine
 from goeswith._mining.objects import (
     as_frozensets,
     as_objects,
-    ascending,
     number_objects,
     shortlex_order,
 )
 from goeswith._mining.sets import Sets
+from goeswith._mining.supporttable import MAX_RESULTS, SupportTable
 from goeswith._mining.transactions import Transactions
 from goeswith._mining.unknowns import Unknowns
 
@@ -111,7 +109,7 @@ def _itemsets(
 ) -> pd.DataFrame:
     if not 0 < min_support <= 1:
         raise InputError(f"`min_support` must be above 0 and at most 1. Got {min_support}.")
-    unknowns = Unknowns(_cells(df)) if null_values else None
+    unknowns = Unknowns(df) if null_values else None
     data = unknowns.possible(min_support) if unknowns else _one_hot(df)
     found = mine(
         data, min_support=min_support, kind=kind, max_size=max_len or None, max_results=MAX_RESULTS
@@ -135,10 +133,6 @@ def _one_hot(df: pd.DataFrame) -> Transactions:
     ) and df.isna().any(axis=None):
         raise InputError("NaN values are not permitted in the DataFrame when null_values=False.")
     return from_one_hot(df, pl.Series(np.arange(df.shape[1], dtype=np.uint32)))
-
-
-def _cells(df: pd.DataFrame) -> NDArray[np.float64]:
-    return df.to_numpy(float, na_value=np.nan)
 
 
 def association_rules(
@@ -165,48 +159,18 @@ def association_rules(
     metric = "support" if support_only else metric
     for name in (metric, *return_metrics):
         check_choice("A metric", name, _METRICS)
-    table = _SupportTable(df, df_orig if null_values else None, support_only)
-    cuts = table.cuts(metric, min_threshold - _ROUNDING * max(abs(min_threshold), 1))
-    columns = {"antecedents": table.itemsets[cuts.left], "consequents": table.itemsets[cuts.right]}
-    measure = table.measuring(cuts)
+    table = SupportTable(df, df_orig if null_values else None, support_only)
+    rules = table.rules(metric, min_threshold - _ROUNDING * max(abs(min_threshold), 1))
+    order = table.order(rules)
+    columns = {
+        "antecedents": table.frozensets(rules.antecedents(), order),
+        "consequents": table.frozensets(rules.consequents, order),
+    }
+    measure = table.measuring(rules, order)
     for name in [*return_metrics, *["support"] * support_only]:
         is_known = name == "support" or not support_only
-        columns[name] = measure(name) if is_known else np.full(len(cuts.whole), np.nan)
+        columns[name] = measure(name) if is_known else np.full(len(order), np.nan)
     return pd.DataFrame(columns, copy=False)
-
-
-class _SupportTable:
-    """A frame of itemsets, completed with the subsets that it lacks."""
-
-    def __init__(self, df: pd.DataFrame, cells: pd.DataFrame | None, support_only: bool) -> None:
-        given = list(map(frozenset, df["itemsets"].to_numpy()))
-        sets, labels = number_objects(given)
-        self._lattice, self._unknowns = Lattice(ascending(sets)), None
-        added = self._lattice.sets.take(np.arange(len(given), len(self._lattice.sets)))
-        self.itemsets = np.concatenate([as_objects(given), as_frozensets(added, labels)])
-        shares = np.ones(len(added))
-        if cells is not None:
-            chosen = cells[labels] if set(labels) <= set(cells.columns) else cells.iloc[:, labels]
-            self._unknowns = Unknowns(_cells(chosen))
-            shares = self._unknowns.support(added)
-        elif len(added) and not support_only:
-            raise KeyError(
-                f"The DataFrame lacks the support of {set(self.itemsets[-1])}, which a rule needs. "
-                "Use `support_only=True`, or goeswith.mine(...).rules(), which counts it."
-            )
-        self._shares = np.concatenate([df["support"].to_numpy(float), shares])
-
-    def cuts(self, metric: str, least: float) -> Cuts:
-        if metric == "confidence" and not self._unknowns:
-            return self._lattice.cuts(self._shares, least, None)
-        return self._lattice.cuts(self._shares, 0.0, lambda c: self.measuring(c)(metric) >= least)
-
-    def measuring(self, cuts: Cuts) -> Callable[[str], NDArray[Any]]:
-        cells = cuts.cells(self._shares)
-        if unknowns := self._unknowns:
-            sides = [self._lattice.sets.take(rows) for rows in cuts]
-            return lambda name: unknowns.measure(name.replace(" ", "_"), cells, *sides)
-        return lambda name: MEASURES[name.replace(" ", "_")](cells)
 
 
 class TransactionEncoder(TransformerMixin, BaseEstimator):

@@ -82,7 +82,7 @@ def confident_rules(
     consequents = np.tile(np.array(shape.consequent, np.uint32), (len(owners), 1))
     if not shape.consequent:
         return _grow(supports, owners, consequents, shape)
-    right = Sets.of_matrix(np.sort(consequents))
+    right = _as_sets(consequents, shape)
     counts = supports.count(without(supports.sets, owners, right, supports.identity))
     kept = np.flatnonzero(supports.counts[owners] / counts >= shape.min_confidence)
     return _yield_and_grow(supports, owners[kept], consequents[kept], counts[kept], shape)
@@ -96,23 +96,27 @@ def _yield_and_grow(
     shape: RuleShape,
 ) -> Iterator[Rules]:
     """Moving an item to the right never raises confidence, so only confident rules are grown."""
-    right = Sets.of_matrix(np.sort(consequents) if shape.consequent else consequents)
+    right = _as_sets(consequents, shape)
     cells = Cells(supports.counts[owners], antecedent_counts, supports.count(right), supports.total)
     yield Rules(supports, owners, right, cells)
 
     if consequents.shape[1] < shape.max_consequent_size:
-        sizes = supports.sets.offsets[owners + 1] - supports.sets.offsets[owners]
-        roomy = np.flatnonzero(sizes > consequents.shape[1] + 1)
+        ends = supports.sets.offsets[1:][owners]
+        sizes = ends - supports.sets.offsets[owners]
+        can_grow = sizes > consequents.shape[1] + 1
+        if consequents.shape[1] > len(shape.consequent):  # None is above a set's last item.
+            can_grow &= consequents[:, -1] < supports.sets.items[ends - 1]
+        roomy = np.flatnonzero(can_grow)
         for batch in _batches(sizes[roomy]):
-            yield from _grow(supports, owners[roomy[batch]], consequents[roomy[batch]], shape)
+            rows = roomy[batch]
+            yield from _grow(supports, owners[rows], consequents.take(rows, 0), shape)
 
 
 def _grow(
     supports: Supports, owners: NDArray[np.int64], consequents: NDArray[np.uint32], shape: RuleShape
 ) -> Iterator[Rules]:
     """Move one more item to the right in every way, each time one above the item moved last."""
-    right = Sets.of_matrix(np.sort(consequents))
-    left = without(supports.sets, owners, right, supports.identity)
+    left = without(supports.sets, owners, _as_sets(consequents, shape), supports.identity)
     counts, kept = supports.count_subsets(left), np.empty((2, len(left.items)), np.int64)
     has_moved = consequents.shape[1] > len(shape.consequent)
     lowest = consequents[:, -1].copy() if has_moved else np.zeros(len(owners), np.uint32)
@@ -121,13 +125,22 @@ def _grow(
     limits = (lowest, is_pinned, shape.min_confidence)
     size = confident_moves(left.offsets, left.items, counts, supports.counts[owners], *limits, kept)
     rows, cells = kept[:, :size]
-    moved = left.items[cells][:, None]
-    grown = np.hstack([consequents[rows], moved]) if consequents.size else moved
+    grown = np.empty((size, consequents.shape[1] + 1), np.uint32)
+    for column in range(consequents.shape[1]):
+        grown[:, column] = consequents[:, column][rows]
+    grown[:, -1] = left.items[cells]
     return _yield_and_grow(supports, owners[rows], grown, counts[cells], shape)
+
+
+def _as_sets(consequents: NDArray[np.uint32], shape: RuleShape) -> Sets:
+    """Moved items come in order, so only the named ones before them call for a sort."""
+    return Sets.of_matrix(np.sort(consequents) if shape.consequent else consequents)
 
 
 def _batches(sizes: NDArray[np.int64]) -> list[slice]:
     """Runs of sets that have about `BATCH` cuts, or fewer where each cut is long."""
+    if not len(sizes) or (sizes.max() < 32 and sizes.sum() <= BATCH):
+        return [slice(None)] if len(sizes) else []
     work = running_total(sizes * (1 + sizes // 32))
     bounds = np.unique(work.searchsorted(np.arange(0, work[-1] + BATCH, BATCH)).clip(0, len(sizes)))
     return list(map(slice, bounds[:-1], bounds[1:]))

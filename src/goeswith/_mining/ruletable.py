@@ -98,7 +98,8 @@ def find_rules(
 
     found: list[Rules] = []
     with progress("Finding rules", len(batches), "batches") as advance:
-        for rules in run_tasks(search, batches, threads=threads, interrupt=stop.set):
+        threaded = run_tasks(search, batches, threads=threads, interrupt=stop.set)
+        for rules in threaded if len(batches) > 1 else map(search, batches):
             found.append(rules)
             if keep_best and sum(map(len, found[1:])) > len(found[0]):
                 found = [keep_best(Rules.joined(supports, found))]
@@ -128,7 +129,7 @@ def _filters(supports: Supports, min_lift: Any, max_p: Any, redundant: bool) -> 
     if min_lift is not None:
         if not isinstance(min_lift, Real) or math.isnan(min_lift):
             raise InputError(f"min_lift must be a number; got {min_lift!r}.")
-        filters.append(_where(lambda rules: _measure(rules, "lift") >= float(min_lift)))
+        filters.append(where(lambda rules: _measure(rules, "lift") >= float(min_lift)))
     if max_p is not None:
         filters.append(_significant(supports, fraction("max_p", max_p)))
     if not redundant:
@@ -136,7 +137,7 @@ def _filters(supports: Supports, min_lift: Any, max_p: Any, redundant: bool) -> 
     return filters
 
 
-def _where(test: Callable[[Rules], NDArray[np.bool_]]) -> Filter:
+def where(test: Callable[[Rules], NDArray[np.bool_]]) -> Filter:
     return lambda rules: rules.take(np.flatnonzero(test(rules)))
 
 
@@ -159,7 +160,7 @@ def _significant(supports: Supports, max_p: float) -> Filter:
         critical = max_p / max(len(listed), 1) * np.exp(-log_sets[size] - log_cuts)
         return _measure(rules, "fisher_p") <= critical
 
-    return _where(test)
+    return where(test)
 
 
 def _log_choose(among: NDArray[np.int64], taken: NDArray[np.int64]) -> NDArray[np.float64]:

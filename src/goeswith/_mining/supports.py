@@ -66,7 +66,7 @@ class Supports:
         count_unlisted: Callable[[Sets], NDArray[Any]],
     ) -> None:
         self.sets, self.counts, self.total, self.n_items = sets, counts, total, n_items
-        self._index, self._count_unlisted = SetIndex(sets), count_unlisted
+        self.index, self._count_unlisted = SetIndex(sets), count_unlisted
         self.identity = np.arange(n_items, dtype=np.uint32)
         singles = np.flatnonzero(sets.sizes == 1)
         self._item_counts = np.full(n_items, ABSENT, counts.dtype)
@@ -76,7 +76,7 @@ class Supports:
         """The count of each of these non-empty sets."""
         if len(sets.items) == len(sets):
             return self._count_items(sets.items)
-        positions = self._index.find(sets)
+        positions = self.index.find(sets)
         counts = self.counts[positions]
         if len(missing := np.flatnonzero(positions == ABSENT)):
             counts[missing] = self._count_once(sets.take(missing))
@@ -84,7 +84,7 @@ class Supports:
 
     def count_subsets(self, sets: Sets) -> NDArray[Any]:
         """For each of `sets.items`, the count of its set without it."""
-        positions = self._index.find_subsets(sets)
+        positions = self.index.find_subsets(sets)
         counts = self.counts[positions]
         if len(cells := np.flatnonzero(positions == ABSENT)):
             rows = sets.offsets.searchsorted(cells, "right") - 1

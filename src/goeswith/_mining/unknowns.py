@@ -15,9 +15,10 @@ from goeswith._mining.sets import Sets
 
 
 class Unknowns:
-    """A matrix of 0, 1 and NaN. With m columns, item i is "has i" and item m + i is "knows i"."""
+    """A pandas frame of 0, 1 and NaN. With m columns, item i is "has i", and m + i "knows i"."""
 
-    def __init__(self, cells: NDArray[np.float64]) -> None:
+    def __init__(self, frame: Any) -> None:
+        cells = frame.to_numpy(float, na_value=np.nan)
         self._rows, self._width = cells.shape
         self._unknown, self._held = np.isnan(cells), cells == 1
         both = to_transactions(np.hstack([cells, ~self._unknown]))
