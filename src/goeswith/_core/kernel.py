@@ -70,13 +70,15 @@ def _subkernel(function: Function, *, forceinline: bool) -> Function:
 
 
 class _SubkernelCompiler(Compiler):
-    """Leaves optimising to the kernel that links it in, which does so again in any case."""
+    """Leaves optimising and machine code to the kernel that links it in, which redoes both."""
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:
-        library = self.state.library = self.state.targetctx.codegen().create_library(
-            function.__name__
-        )
+        context = self.state.targetctx = self.state.targetctx.subtarget()
+        library = self.state.library = context.codegen().create_library(function.__name__)
         library._optimize_final_module = lambda: None
+        library._finalize_final_module = lambda: setattr(library, "_finalized", True)
+        # Numba tells compiled functions apart by a built-in, which here is never called.
+        context.get_executable = lambda *_: object().__sizeof__
         return super().compile_extra(function)
 
 
