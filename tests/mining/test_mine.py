@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from oracles import as_dict, brute_force, random_baskets, small_baskets
 
 import goeswith as gw
-from goeswith._mining import depthfirst, thresholds
+from goeswith._mining import depthfirst, root, thresholds
 
 KINDS = ["all", "closed", "maximal"]
 kinds = st.sampled_from(KINDS)
@@ -34,6 +34,17 @@ def test_matches_brute_force_in_every_storage_when_short_of_memory(seed, monkeyp
     baskets, min_count = random_baskets(seed), [1, 2, 3, 8][seed % 4]
     for kind in KINDS:
         found = gw.mine(baskets, min_count=min_count, kind=kind)
+        assert as_dict(found) == brute_force(baskets, min_count, kind)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_matches_brute_force_in_blocks_and_with_twin_items(seed, monkeypatch):
+    monkeypatch.setattr(root, "_BLOCK_ITEMS", 1)
+    monkeypatch.setattr(root, "_LONG_ROW", 1)
+    baskets, min_count = random_baskets(seed), [1, 2, 3][seed % 3]
+    baskets = [[*basket, *(-1 - item for item in basket if item == 1)] for basket in baskets]
+    for kind in KINDS:
+        found = gw.mine([[], *baskets, []], min_count=min_count, kind=kind, threads=2 + seed)
         assert as_dict(found) == brute_force(baskets, min_count, kind)
 
 
@@ -116,6 +127,13 @@ def test_no_threshold_is_readable_even_if_everything_ties(copies):
 def test_sizes_near_the_length_of_a_long_basket():
     assert len(gw.mine([range(120)], min_count=1, min_size=118)) == 1 + 120 + 120 * 119 // 2
     assert len(gw.mine([range(900)], min_count=1, max_size=2)) == 900 * 901 // 2
+
+
+def test_closed_sets_of_huge_baskets():
+    baskets = [range(100_000), range(0, 200_000, 2), [0, 1], [0, 100_002]]
+    found = gw.mine(baskets, min_count=1, kind="closed").to_polars().sort("size")
+    expected = [(1, 4), (2, 2), (2, 2), (50_000, 2), (100_000, 1), (100_000, 1)]
+    assert found.select("size", "count").rows() == expected
 
 
 def test_closed_sets_nested_deeply():

@@ -63,6 +63,9 @@ def run_tasks(
                 waiting()
         return future.result()
 
+    if executor is None and thread_count(threads) == 1 and not (interrupt or waiting):
+        yield from map(task, parts)
+        return
     with contextlib.ExitStack() as stack:
         if executor is None:
             workers = thread_count(threads)

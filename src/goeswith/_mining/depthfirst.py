@@ -14,7 +14,7 @@ from goeswith._mining.kernels import state
 from goeswith._mining.kernels.bits import PLANES
 from goeswith._mining.kernels.search import search
 from goeswith._mining.kernels.state import Job, Workspace
-from goeswith._mining.root import ADDRESSABLE, Ranking, Root, allocate
+from goeswith._mining.root import ADDRESSABLE, Ranking, Root, allocate, without_twins
 
 KINDS = {"all": state.ALL, "closed": state.CLOSED, "maximal": state.MAXIMAL}
 
@@ -38,6 +38,8 @@ def search_branches(
 ) -> None:
     """Search below the top-level `branches`, and report each one begun to `advance`."""
     workers = thread_count(threads)
+    if collector.query.kind != "all":
+        root = without_twins(root, branches)
     shared = _SharedSearch(root, branches, collector, workers)
     # An empty job first, so that compiling happens on the one thread that Ctrl-C can reach.
     search(
@@ -134,5 +136,5 @@ def _turn_page(work: Workspace, collector: Collector) -> Workspace:
     collector.add(Page.measured(records, steps, collector.query))
     cursor["records"] = cursor["steps"] = cursor["shared"] = 0
     largest = max(min(collector.query.top or _LARGEST_PAGE, _LARGEST_PAGE), _FIRST_PAGE)
-    records, steps = _blank_page(min(2 * len(work.records), largest), len(work.path))
+    records, steps = _blank_page(min(4 * len(work.records), largest), len(work.path))
     return work._replace(records=records, steps=steps)

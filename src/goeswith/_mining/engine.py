@@ -29,7 +29,7 @@ class Engine:
 
     database: Database
     census: Census
-    threads: int | None
+    threads: int
     executor: Any
 
     def run(self, query: Query) -> Outcome:
@@ -46,17 +46,10 @@ class Engine:
         database, required = self.database, self.census.required
         with progress("Mining", len(branches), "items") as advance:
             if len(database.parts) == 1 and self.executor is None:
-                rows, ranks = (
-                    Rows.unweighted(rows_of(database.parts[0], required)),
-                    vocabulary.rank_of_code(),
-                )
-                root = make_root(
-                    rows,
-                    ranks,
-                    Ranking.of(vocabulary),
-                    branches,
-                    sort=collector.query.kind == "all",
-                )
+                rows = Rows.unweighted(rows_of(database.parts[0], required))
+                ranked = (vocabulary.rank_of_code(), Ranking.of(vocabulary), branches)
+                sort = collector.query.kind == "all"
+                root = make_root(rows, *ranked, sort=sort, threads=self.threads)
                 search_branches(root, branches, collector, self.threads, advance)
             else:
                 means = (self.threads, self.executor, advance)

@@ -67,22 +67,28 @@ class Found:
     def __len__(self) -> int:
         return sum(int(page.sets.sum()) for page in self.pages)
 
-    def expand(self, values: NDArray[Any], threads: int | None) -> tuple[Sets, NDArray[np.int64]]:
+    def expand(self, values: NDArray[Any], threads: int) -> tuple[Sets, NDArray[np.int64]]:
         """Every set in task order, with item i written as `values[i]`, and its count."""
+        out = self.columns(values, threads)
+        return Sets(out.offsets, out.items), out.counts
+
+    def columns(self, values: NDArray[Any], threads: int, baskets: int = 0) -> Output:
+        """The same, and given the number of `baskets`, each set's size and support."""
         starts, (n_sets, n_items) = self._run_starts()
-        offsets, counts = np.empty(n_sets + 1, np.int64), np.empty(n_sets, np.int64)
-        items = np.empty(n_items, values.dtype)
+        described = n_sets if baskets else 0
+        offsets, counts, sizes = (np.empty(n, np.int64) for n in (n_sets + 1, n_sets, described))
+        out = Output(offsets, np.empty(n_items, values.dtype), counts, sizes, np.empty(described))
         offsets[0] = 0
 
         def write(number: int) -> None:
             page = self.pages[number]
             scratch = np.empty((3, len(values) + 2), np.int64)
             source = (page.records, page.steps, page.sets, starts[number], self.min_size)
-            expand(*source, values, scratch, Output(offsets, items, counts))
+            expand(*source, baskets, values, scratch, out)
 
         threads = threads if n_items > _WORTH_THREADS else 1
         list(run_tasks(write, range(len(self.pages)), threads=threads))
-        return Sets(offsets, items), counts
+        return out
 
     def _run_starts(self) -> tuple[list[NDArray[np.int64]], NDArray[np.int64]]:
         """For each page, the first set and item of each task's run in it; and the totals."""

@@ -13,6 +13,7 @@ from goeswith._mining.engine import Outcome
 from goeswith._mining.head import most_frequent
 from goeswith._mining.listcolumn import ListColumn
 from goeswith._mining.query import Query
+from goeswith._mining.sets import Sets
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,14 +70,10 @@ class Itemsets:
     def to_polars(self) -> pl.DataFrame:
         """One row a set: `items` (sorted), `size`, `count`, `support`."""
         column = ListColumn(self._vocabulary.labels)
-        sets, counts = self._found.expand(column.values, self._threads)
+        out = self._found.columns(column.values, self._threads, self.n_transactions)
+        items = column.wrap(Sets(out.offsets, out.items))
         return pl.DataFrame(
-            {
-                "items": column.wrap(sets),
-                "size": sets.sizes,
-                "count": counts,
-                "support": counts / max(self.n_transactions, 1),
-            }
+            {"items": items, "size": out.sizes, "count": out.counts, "support": out.supports}
         )
 
     def to_pandas(self) -> "pd.DataFrame":

@@ -5,23 +5,24 @@ global, so a shard finds exactly what one search would find below those branches
 """
 
 import functools
-import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from goeswith._core.progress import Advance, progress
 from goeswith._core.spool import Spool
-from goeswith._core.tasks import run_tasks, thread_count, worker_count
+from goeswith._core.tasks import run_tasks, worker_count
 from goeswith._mining.database import Database
 from goeswith._mining.depthfirst import search_branches
 from goeswith._mining.found import Collector, Page
+from goeswith._mining.kernels.root import deal_rows
+from goeswith._mining.kernels.state import Cells
 from goeswith._mining.query import Query
 from goeswith._mining.root import Ranking, Root, Rows, make_root
-from goeswith._mining.sets import Sets
+from goeswith._mining.sets import Sets, running_total
 from goeswith._mining.vocabulary import Vocabulary, rows_of
 
 # Items in a shard's rows, unless one branch alone needs more. Searching takes 20 bytes for each.
@@ -31,10 +32,18 @@ _SHARDS_PER_WORKER = 4
 _MOST_DIVIDING_THREADS = 4
 
 
+class Piece(NamedTuple):
+    """A shard's rows from one part, in the narrowest types, as they go to disk and to workers."""
+
+    lengths: NDArray[np.unsignedinteger]
+    weights: NDArray[np.unsignedinteger]
+    items: NDArray[np.unsignedinteger]
+
+
 @dataclass(frozen=True)
 class Shard:
     branches: range
-    rows: Rows
+    pieces: list[Piece]
     query: Query
 
 
@@ -43,7 +52,7 @@ def search_in_shards(
     required_codes: list[int],
     vocabulary: Vocabulary,
     collector: Collector,
-    threads: int | None,
+    threads: int,
     executor: Any,
     advance: Advance,
 ) -> None:
@@ -51,10 +60,10 @@ def search_in_shards(
     at_least = _SHARDS_PER_WORKER * worker_count(executor) if executor else 1
     bounds = _plan(ranking.entries["count"], database.size, kind, at_least)
 
-    spool, places = Spool[Rows](), list[list[int]]([] for _ in bounds[1:])
+    spool, places = Spool[Piece](), list[list[int]]([] for _ in bounds[1:])
     divide = functools.partial(_divide, vocabulary.rank_of_code(), ranking, bounds, kind)
     parts = (Rows.unweighted(rows_of(part, required_codes)) for part in database.parts)
-    dividing = min(thread_count(threads), _MOST_DIVIDING_THREADS)
+    dividing = min(threads, _MOST_DIVIDING_THREADS)
     with progress("Sharding", len(database.parts), "parts") as divided:
         for pieces in run_tasks(divide, parts, threads=dividing, executor=executor):
             for place, piece in zip(places, pieces, strict=True):
@@ -62,20 +71,17 @@ def search_in_shards(
             divided(1)
 
     def shards() -> Iterator[Shard]:
-        for branches, place in zip(
-            itertools.starmap(range, itertools.pairwise(bounds)), places, strict=True
-        ):
-            if ranking.entries["count"][branches.start] >= collector.min_count:
+        for start, stop, place in zip(bounds, bounds[1:], places, strict=False):
+            if ranking.entries["count"][start] >= collector.min_count:
                 query = replace(collector.query, min_count=collector.min_count)
-                yield Shard(branches, Rows.joined([spool[index] for index in place]), query)
+                yield Shard(range(start, stop), [spool[index] for index in place], query)
 
     if executor is None:
         for shard in shards():
-            search_branches(_root(ranking, shard), shard.branches, collector, threads, advance)
+            _search(ranking, shard, collector, threads, advance)
         return
-    for branches, pages in run_tasks(
-        functools.partial(_search, ranking), shards(), executor=executor
-    ):
+    search = functools.partial(_search_apart, ranking)
+    for branches, pages in run_tasks(search, shards(), executor=executor):
         for page in pages:
             collector.add(page)
         advance(branches)
@@ -90,46 +96,54 @@ def _plan(counts: NDArray[np.uint32], baskets: int, kind: str, at_least: int) ->
 
 
 def _divide(
-    ranks: NDArray[np.uint32], ranking: Ranking, bounds: list[int], kind: str, part: Rows
-) -> list[Rows]:
+    ranks: Cells, ranking: Ranking, bounds: list[int], kind: str, part: Rows
+) -> list[Piece]:
     """Encode one part, and give each shard the rows that hold its items, merged if they can be."""
-    rows = make_root(part, ranks, ranking, range(bounds[-1]), sort=True).rows()
-    offsets, items = rows.sets.offsets, rows.sets.items
-    shard_of_cell = np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds))[items]
-    # Rows are sorted, so a row's items of one shard lie together: take it once, at the last.
-    is_last = np.append(shard_of_cell[1:] != shard_of_cell[:-1], True)[: len(items)]
-    is_last[offsets[1:] - 1] = True
-    cells = np.flatnonzero(is_last)
-    row_of = np.repeat(
-        np.arange(len(offsets) - 1), np.add.reduceat(is_last, offsets[:-1], dtype=int)
-    )
-    # A search for all sets never looks at the items after its branch.
-    stops = cells + 1 if kind == "all" else offsets[row_of + 1]
-    pieces = []
-    for stop, chosen in zip(
-        bounds[1:], _groups(shard_of_cell[cells], len(bounds) - 1), strict=True
-    ):
-        sets = Sets.of_spans(items, offsets[row_of[chosen]], stops[chosen])
-        piece, needed = Rows(sets, rows.weights[row_of[chosen]]), ranking.needed_before(stop, kind)
-        pieces.append(
-            make_root(piece, needed.identity, needed, range(0)).rows() if needed.merges else piece
-        )
+    # A search for all sets never looks at the items after its branch, so sorted rows can be cut.
+    cut = kind == "all"
+    root = make_root(part, ranks, ranking, range(bounds[-1] if cut else 0), sort=cut)
+    pieces = _deal(root, bounds, cut=cut)
+    for shard, stop in enumerate(bounds[1:]):
+        needed = ranking.needed_before(stop, kind)
+        if needed.merging_span:
+            merged = make_root(_joined([pieces[shard]]), needed.identity, needed, range(0))
+            pieces[shard] = _deal(merged, [0, len(needed.entries)], cut=False)[0]
     return pieces
 
 
-def _groups(numbers: NDArray[np.int32], count: int) -> Iterable[NDArray[np.intp]]:
-    """The positions of each number below `count`."""
-    order = np.argsort(numbers.astype(np.min_scalar_type(count)), kind="stable")  # A radix sort.
-    return np.split(order, np.bincount(numbers, minlength=count).cumsum()[:-1])
+def _deal(root: Root, bounds: list[int], *, cut: bool) -> list[Piece]:
+    shards = len(bounds) - 1
+    shard_of_rank = np.repeat(np.arange(shards, dtype=np.uint32), np.diff(bounds))
+    deal = functools.partial(deal_rows, root.cells, np.concatenate(root.starts), shard_of_rank, cut)
+    cursors = np.tile([0, 0, -1], (shards, 1))
+    deal(cursors, *np.empty((3, 0), np.uint32))  # Only measures.
+    rows, cells = running_total(cursors[:, 0]), running_total(cursors[:, 1])
+    dealt = [np.empty(ends[-1], np.uint32) for ends in (rows, rows, cells)]
+    deal(np.column_stack([rows[:-1], cells[:-1], np.full(shards, -1)]), *dealt)
+    lengths, weights, items = (a.astype(np.min_scalar_type(a.max(initial=0))) for a in dealt)
+    split = (np.split(lengths, rows[1:-1]), np.split(weights, rows[1:-1]))
+    return list(map(Piece, *split, np.split(items, cells[1:-1])))
 
 
-def _root(ranking: Ranking, shard: Shard) -> Root:
+def _joined(pieces: list[Piece]) -> Rows:
+    lengths, weights, items = (
+        np.concatenate(arrays, dtype=np.uint32) for arrays in zip(*pieces, strict=True)
+    )
+    return Rows(Sets.of_sizes(lengths, items), weights)
+
+
+def _search(
+    ranking: Ranking, shard: Shard, collector: Collector, threads: int, advance: Advance
+) -> None:
     needed = ranking.needed_before(shard.branches.stop, shard.query.kind)
-    return make_root(shard.rows, needed.identity, needed, shard.branches)
+    root = make_root(
+        _joined(shard.pieces), needed.identity, needed, shard.branches, threads=threads
+    )
+    search_branches(root, shard.branches, collector, threads, advance)
 
 
-def _search(ranking: Ranking, shard: Shard) -> tuple[int, list[Page]]:
+def _search_apart(ranking: Ranking, shard: Shard) -> tuple[int, list[Page]]:
     """One shard on one worker's thread. It only returns a value, so it can be run again."""
     collector = Collector(shard.query)
-    search_branches(_root(ranking, shard), shard.branches, collector, 1, lambda _: None)
+    _search(ranking, shard, collector, 1, lambda _: None)
     return len(shard.branches), collector.pages

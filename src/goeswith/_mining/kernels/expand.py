@@ -16,6 +16,9 @@ class Output(NamedTuple):
     offsets: Integers
     items: NDArray[Any]
     counts: Integers
+    # Empty, unless they are wanted.
+    sizes: Integers
+    supports: NDArray[np.float64]
 
 
 @kernel
@@ -64,6 +67,7 @@ def expand(
     sets: Integers,
     starts: Integers,
     min_size: int,
+    baskets: int,
     values: NDArray[Any],
     scratch: Integers,
     out: Output,
@@ -82,12 +86,21 @@ def expand(
         step = _follow(path, length, record, steps, step)
         length, rows = signed(record["length"]), range(row, row + sets[index])
         extra = max(min_size - length + record["optional"], 0)
-        if sets[index] and length <= 64:
+        start = end
+        if sets[index] and not record["optional"]:
+            for position in range(unsigned(length)):
+                out.items[unsigned(end) + position] = values[unsigned(path[position] >> 33)]
+            end = out.offsets[row + 1] = end + length
+        elif sets[index] and length <= 64:
             end = _write_short(path[:length], extra, first, values, out, rows, end)
         elif sets[index]:
             end = _write_long(path[:length], extra, first, second, values, out, rows, end)
-        for position in rows:
+        for position in range(unsigned(row), unsigned(row + sets[index])):
             out.counts[position] = record["count"]
+            if len(out.sizes):
+                stop = out.offsets[position + ONE]
+                out.sizes[position], start = stop - start, stop
+                out.supports[position] = record["count"] / baskets
         row += sets[index]
 
 

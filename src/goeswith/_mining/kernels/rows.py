@@ -105,24 +105,31 @@ def copy_rows(
 
 
 @subkernel
-def list_rows(
-    cells: Cells, rows: Cells, entries: Entries, first: int, free: int, sort: bool, ends: Cells
-) -> int:
-    """Give `entries`, from position `first` on, their lists of `rows`. Returns the new `free`.
-
-    With `sort`, the rows, which must then hold nothing else, are written back from those lists:
-    that orders them without a comparison. `ends` is scratch.
-    """
-    other = unsigned(len(entries))  # Every other position lands in this slot, and on a spare cell.
+def size_lists(cells: Cells, rows: Cells, entries: Entries, first: int, tally: Cells) -> None:
+    """Count the `rows` that hold each of `entries`, which stand from position `first` on."""
+    other = unsigned(len(entries))  # Every other position lands in this slot.
     for slot in range(len(entries) + 1):
-        ends[slot] = 0
+        tally[slot] = 0
     for row in rows:
         for cell in cells_of(cells, row):
-            ends[min(unsigned(cells[cell] - first), other)] += 1
+            tally[min(unsigned(cells[cell] - first), other)] += 1
     for slot in range(len(entries)):
-        entries[slot]["place"], entries[slot]["rows"] = free, ends[slot]
-        ends[slot], free = free, free + ends[slot]
-    ends[other] = free
+        entries[slot]["rows"] = tally[slot]
+
+
+@subkernel
+def fill_lists(
+    cells: Cells, rows: Cells, entries: Entries, first: int, spare: int, sort: bool, ends: Cells
+) -> None:
+    """Write those lists at the entries' places. Every other position lands on the `spare` cell.
+
+    With `sort`, the rows, which must then hold nothing else, are written back from the lists:
+    that orders them without a comparison. `ends` is scratch.
+    """
+    other = unsigned(len(entries))
+    for slot in range(len(entries)):
+        ends[slot] = entries[slot]["place"]
+    ends[other] = spare
     for row in rows:
         for cell in cells_of(cells, row):
             target = min(unsigned(cells[cell] - first), other)
@@ -134,4 +141,3 @@ def list_rows(
         for row in cells[entries[slot]["place"] : ends[slot]]:
             cells[row + HEADER + cells[row + LENGTH]] = first + slot
             cells[row + LENGTH] += 1
-    return free

@@ -5,7 +5,7 @@ import numpy as np
 from goeswith._core.kernel import inlined, signed
 from goeswith._mining.kernels.bits import masks_to_bitsets, plan_planes
 from goeswith._mining.kernels.masks import MERGING_SPAN, masks_to_rows, merge_as_masks, span_of
-from goeswith._mining.kernels.rows import copy_rows, list_rows
+from goeswith._mining.kernels.rows import copy_rows, fill_lists, size_lists
 from goeswith._mining.kernels.state import (
     ALL,
     CLOSED,
@@ -65,7 +65,11 @@ def store(
             return _store_bitsets(work, node, scratch[:rows], top)
         free, is_sorted = masks_to_rows(work.masks, span, rows, work.cells, start), True
     holders, sort = work.cells[start : start + rows], kind == ALL and not is_sorted
-    node["free"] = list_rows(work.cells, holders, entries[:candidates], 0, free, sort, work.touched)
+    size_lists(work.cells, holders, entries[:candidates], 0, work.touched)
+    for index in range(candidates):
+        entries[index]["place"], free = free, free + entries[index]["rows"]
+    fill_lists(work.cells, holders, entries[:candidates], 0, free, sort, work.touched)
+    node["free"] = free
     return DONE
 
 
