@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goeswith._core.progress import Advance
-from goeswith._core.tasks import run_tasks, thread_count
+from goeswith._core.tasks import run_tasks
 from goeswith._mining.found import Collector, Page
 from goeswith._mining.kernels import state
 from goeswith._mining.kernels.bits import PLANES
@@ -25,6 +25,8 @@ _FIRST_PAGE, _LARGEST_PAGE = 1 << 9, 1 << 15
 _FIRST_STACK = 1 << 16
 # Top-level branches are cut into parts until each thread has this many tasks to even out with.
 _TASKS_PER_THREAD = 8
+# Each part reads its branch anew, so branches of more rows are cut only to give each thread one.
+_HEAVY_BRANCH = 100_000
 _GROWS = {
     state.NEEDS_ENTRIES: "entries",
     state.NEEDS_CELLS: "cells",
@@ -34,17 +36,15 @@ _GROWS = {
 
 
 def search_branches(
-    root: Root, branches: range, collector: Collector, threads: int | None, advance: Advance
+    root: Root, branches: range, collector: Collector, workers: int, advance: Advance
 ) -> None:
     """Search below the top-level `branches`, and report each one begun to `advance`."""
-    workers = thread_count(threads)
     if collector.query.kind != "all":
         root = without_twins(root, branches)
     shared = _SharedSearch(root, branches, collector, workers)
     # An empty job first, so that compiling happens on the one thread that Ctrl-C can reach.
-    search(
-        shared.job._replace(control=shared.job.control.copy(), tasks=0), _workspace(root.ranking)
-    )
+    idle = shared.job._replace(control=shared.job.control.copy(), tasks=0)
+    search(idle, _workspace(Ranking(root.ranking.entries[:0], root.ranking.required)))
     report = functools.partial(shared.report, advance)
     each = range(workers)
     list(
@@ -55,8 +55,10 @@ def search_branches(
 
 class _SharedSearch:
     def __init__(self, root: Root, branches: range, collector: Collector, workers: int) -> None:
-        parts = 1 if workers == 1 else math.ceil(_TASKS_PER_THREAD * workers / len(branches))
-        parts, query = min(parts, state.MOST_PARTS), collector.query
+        is_heavy = root.ranking.entries["rows"].max() > _HEAVY_BRANCH
+        each = 1 if workers == 1 or is_heavy else _TASKS_PER_THREAD
+        parts = min(math.ceil(each * workers / len(branches)), state.MOST_PARTS)
+        query = collector.query
         control = np.array([collector.bar, 0], np.int64)
         tasks = (len(branches) * parts, branches.start, parts)
         wanted = (KINDS[query.kind], query.min_size, query.max_size)
@@ -100,13 +102,15 @@ def _workspace(ranking: Ranking) -> Workspace:
     path = np.empty(items + required + 1, np.uint32)
     path[:required] = 2 * ranking.required
     slots = items + PLANES
+    # A step that runs out of room reads its rows again, so start with enough for the most rows.
+    stack = _FIRST_STACK * (1 + int(ranking.entries["rows"].max(initial=0)) // 2048)
     return Workspace(
         np.zeros(1, state.CURSOR),
         frames,
         entries,
         path,
-        np.empty(_FIRST_STACK, np.uint32),
-        np.empty(_FIRST_STACK, np.uint64),
+        np.empty(min(stack, ADDRESSABLE), np.uint32),
+        np.empty(min(stack // 4 + 1, ADDRESSABLE), np.uint64),
         np.empty(_FIRST_STACK, np.uint64),
         *_blank_page(_FIRST_PAGE, len(path)),
         tally=np.zeros(slots, np.uint32),

@@ -27,6 +27,7 @@ LEVELS = {
     "transactions": pl.Int64,
     "seconds": pl.Float64,
 }
+_NO_LEVELS = pl.DataFrame(schema=LEVELS)
 
 
 class Itemsets:
@@ -50,7 +51,7 @@ class Itemsets:
         self.n_transactions = database.size
         self.min_count = outcome.min_count
         self.kind = query.kind
-        self.levels = pl.DataFrame(schema=LEVELS) if levels is None else levels
+        self.levels = _NO_LEVELS.clone() if levels is None else levels
         self._found, self._vocabulary = outcome.found, outcome.vocabulary
         self._database, self._threads, self._max_results = database, threads, query.max_results
 

@@ -53,11 +53,11 @@ class Census:
         is_frequent[self.required] = True
         codes = np.flatnonzero(is_frequent)
         # Sorted in NumPy because the thread pool of Polars hangs in a forked child.
-        codes = codes[np.argsort(self.labels.gather(codes).to_numpy(), kind="stable")]
+        codes = codes[np.argsort(self.labels[codes].to_numpy(), kind="stable")]
         item_of_code = np.full(len(self.labels), -1, np.int32)
         item_of_code[codes] = np.arange(len(codes))
         required = np.sort(item_of_code[self.required])
-        return Vocabulary(self.labels.gather(codes), self.counts[codes], item_of_code, required)
+        return Vocabulary(self.labels[codes], self.counts[codes], item_of_code, required)
 
 
 def rows_of(transactions: Transactions, holding: list[int]) -> Sets:
