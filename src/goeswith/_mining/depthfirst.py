@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from goeswith._core.progress import Advance
 from goeswith._core.tasks import run_tasks
-from goeswith._mining.found import Collector, Page
+from goeswith._mining.found import Collector
 from goeswith._mining.kernels import state
 from goeswith._mining.kernels.bits import PLANES
 from goeswith._mining.kernels.search import search
@@ -137,7 +137,7 @@ def _turn_page(work: Workspace, collector: Collector) -> Workspace:
     if cursor["records"] == 0:
         return work
     records, steps = work.records[: cursor["records"]], work.steps[: cursor["steps"]].copy()
-    collector.add(Page.measured(records, steps, collector.query))
+    collector.add_records(records, steps)
     cursor["records"] = cursor["steps"] = cursor["shared"] = 0
     largest = max(min(collector.query.top or _LARGEST_PAGE, _LARGEST_PAGE), _FIRST_PAGE)
     records, steps = _blank_page(min(4 * len(work.records), largest), len(work.path))

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from goeswith._core.tasks import run_tasks
 from goeswith._mining.kernels.expand import Output, expand, measure
 from goeswith._mining.kernels.state import RECORD
-from goeswith._mining.query import Query, TooManyError, max_items
+from goeswith._mining.query import ANY_SIZE, Query, TooManyError, max_items
 from goeswith._mining.sets import Sets, running_total
 
 # Past any limit, yet a page of such records cannot overflow.
@@ -23,28 +23,42 @@ _WORTH_THREADS = 200_000
 
 @dataclass(frozen=True)
 class Page:
-    """Records and their steps, with how many sets and items each record gives."""
+    """Records and their steps, with how many sets each record gives."""
 
     records: NDArray[np.void]
     steps: NDArray[np.uint32]
     sets: NDArray[np.int64]
-    items: NDArray[np.int64]
+    runs: NDArray[np.int64]  # The task, sets and items of each run of one task's records.
 
     @classmethod
     def measured(
-        cls, records: NDArray[np.void], steps: NDArray[np.uint32], query: Query, most: Any = None
+        cls,
+        records: NDArray[np.void],
+        steps: NDArray[np.uint32],
+        min_size: int = 1,
+        max_size: int = ANY_SIZE,
+        most: int | NDArray[np.int64] = _COUNTLESS,
     ) -> "Page":
-        """Take of each record its first `most` sets of the right size, or all."""
-        sets, items = np.empty((2, len(records)), np.int64)
-        sets[:] = min(query.top or _COUNTLESS, _COUNTLESS) if most is None else most
-        measure(records, query.min_size, query.max_size, sets, items)
-        return cls(records, steps, sets, items)
+        """Take of each record its first `most` sets of the right size."""
+        sets, runs = np.full(len(records), most, np.int64), np.empty((len(records), 3), np.int64)
+        return cls(
+            records, steps, sets, runs[: measure(records, min_size, max_size, sets, runs)].copy()
+        )
 
     @classmethod
     def listing(cls, sets: Sets, counts: NDArray[np.int64]) -> "Page":
-        records, sizes = np.zeros(len(sets), RECORD), sets.sizes
-        records["count"], records["length"] = counts, sizes
-        return cls(records, 2 * sets.items.astype(np.uint32), np.ones(len(sets), np.int64), sizes)
+        records = np.zeros(len(sets), RECORD)
+        records["count"], records["length"] = counts, sets.sizes
+        return cls.measured(records, 2 * sets.items.astype(np.uint32))
+
+    def cut(self, most: NDArray[np.int64], min_size: int) -> "Page":
+        """Only the first `most` of each record's sets, which come smallest first."""
+        return Page.measured(self.records, self.steps, min_size, ANY_SIZE, most)
+
+    @property
+    def totals(self) -> NDArray[np.float64]:
+        """Its sets, and the items in them."""
+        return self.runs[:, 1:].sum(0, dtype=float)
 
     @functools.cached_property
     def merits(self) -> NDArray[np.int64]:
@@ -65,7 +79,7 @@ class Found:
         return cls([Page.listing(sets, counts)] if len(sets) else [])
 
     def __len__(self) -> int:
-        return sum(int(page.sets.sum()) for page in self.pages)
+        return sum(int(page.runs[:, 1].sum()) for page in self.pages)
 
     def expand(self, values: NDArray[Any], threads: int) -> tuple[Sets, NDArray[np.int64]]:
         """Every set in task order, with item i written as `values[i]`, and its count."""
@@ -92,22 +106,22 @@ class Found:
 
     def _run_starts(self) -> tuple[list[NDArray[np.int64]], NDArray[np.int64]]:
         """For each page, the first set and item of each task's run in it; and the totals."""
-        tasks, sizes = [np.zeros(0, np.uint32)], [np.zeros((0, 2), np.int64)]
-        for page in self.pages:
-            task = page.records["task"]
-            firsts = np.concatenate([[0], np.flatnonzero(task[1:] != task[:-1]) + 1])
-            tasks.append(task[firsts])
-            sizes.append(np.stack([np.add.reduceat(n, firsts) for n in (page.sets, page.items)], 1))
-        size = np.concatenate(sizes)
-        starts = _totals_before(np.concatenate(tasks), size)
-        bounds = itertools.accumulate(map(len, tasks))
-        return [starts[a:b] for a, b in itertools.pairwise(bounds)], size.sum(0)
+        runs = np.concatenate([np.zeros((0, 3), np.int64), *(page.runs for page in self.pages)])
+        starts = _totals_before(runs[:, 0], runs[:, 1:])
+        bounds = itertools.accumulate((len(page.runs) for page in self.pages), initial=0)
+        return [starts[a:b] for a, b in itertools.pairwise(bounds)], runs[:, 1:].sum(0)
+
+    def by_count(self, n_items: int) -> "Found":
+        """The same sets, most frequent first."""
+        sets, counts = self.expand(np.arange(n_items, dtype=np.uint32), threads=1)
+        order = np.argsort(-counts, kind="stable")
+        return Found.listing(sets.take(order), counts[order])
 
 
-def _totals_before(tasks: NDArray[np.uint32], sizes: NDArray[np.int64]) -> NDArray[np.int64]:
+def _totals_before(tasks: NDArray[np.integer], sizes: NDArray[np.int64]) -> NDArray[np.int64]:
     """For each of `sizes`, the sum of those that come before it once they are in task order."""
     order = np.argsort(tasks, kind="stable")
-    before = np.empty_like(sizes)
+    before = np.empty(sizes.shape, np.int64)
     before[order] = sizes[order].cumsum(0) - sizes[order]
     return before
 
@@ -120,7 +134,7 @@ class Collector:
         self.pages: list[Page] = []
         self._last = query.min_count << 32  # The merit of the last of the top sets so far.
         self._best = np.zeros((2, 0), np.int64)  # Merits down to that, and the sets with each.
-        self._sets = self._items = 0.0
+        self._totals = np.zeros(2)
         self._lock = threading.Lock()
 
     @property
@@ -134,15 +148,19 @@ class Collector:
     def min_count(self) -> int:
         return self.query.min_count if self.query.kind == "maximal" else self._last >> 32
 
+    def add_records(self, records: NDArray[np.void], steps: NDArray[np.uint32]) -> None:
+        query = self.query
+        most = min(query.top or _COUNTLESS, _COUNTLESS)
+        self.add(Page.measured(records, steps, query.min_size, query.max_size, most))
+
     def add(self, page: Page) -> None:
         with self._lock:
             self.pages.append(page)
-            self._sets += page.sets.sum(dtype=float)
-            self._items += page.items.sum(dtype=float)
+            self._totals += page.totals
             if self.query.top:
                 self._keep_best(page, self.query.top)
             if self.query.top is None or self.query.top > self.query.max_results:
-                self._check(self._sets, self._items)
+                self._check(*self._totals)
 
     def _check(self, sets: float, items: float) -> None:
         if sets > self.query.max_results or items > max_items(self.query.max_results):
@@ -171,8 +189,8 @@ class Collector:
         most = above + np.clip(top - above.sum() - _totals_before(tasks, tied), 0, tied)
         bounds = np.cumsum([len(page.records) for page in self.pages])
         pages = [
-            Page.measured(page.records, page.steps, replace(self.query, top=None), part)
+            page.cut(part, self.query.min_size)
             for page, part in zip(self.pages, np.split(most, bounds[:-1]), strict=True)
         ]
-        self._check(most.sum(), sum(page.items.sum(dtype=float) for page in pages))
+        self._check(*np.sum([page.totals for page in pages], 0))
         return pages

@@ -31,5 +31,5 @@ def _down_to(found: Found, number: int) -> Found:
     rarer = np.bincount(counts, sets).cumsum()
     cut = rarer.searchsorted(rarer[-1] - number, "right")
     kept = ((page, page.records["count"] >= cut) for page in found.pages)
-    pages = [replace(p, sets=p.sets * keep, items=p.items * keep) for p, keep in kept if keep.any()]
+    pages = [page.cut(page.sets * keep, found.min_size) for page, keep in kept if keep.any()]
     return replace(found, pages=pages)

@@ -10,7 +10,6 @@ from goeswith._core.tasks import thread_count
 from goeswith._mining.database import Database, open_database
 from goeswith._mining.depthfirst import KINDS
 from goeswith._mining.engine import Engine, Outcome
-from goeswith._mining.found import Found
 from goeswith._mining.itemsets import Itemsets
 from goeswith._mining.query import (
     ANY_SIZE,
@@ -130,10 +129,7 @@ def _census(database: Database, containing: Any, excluding: Any) -> Census:
 
 
 def _by_count(outcome: Outcome) -> Outcome:
-    items = np.arange(len(outcome.vocabulary.labels), dtype=np.uint32)
-    sets, counts = outcome.found.expand(items, threads=1)
-    order = np.argsort(-counts, kind="stable")
-    return replace(outcome, found=Found.listing(sets.take(order), counts[order]))
+    return replace(outcome, found=outcome.found.by_count(len(outcome.vocabulary.labels)))
 
 
 def _limit_passed(error: Exception, query: Query) -> str:

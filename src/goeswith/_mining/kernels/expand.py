@@ -23,32 +23,35 @@ class Output(NamedTuple):
 
 @kernel
 def measure(
-    records: NDArray[np.void],
-    min_size: int,
-    max_size: int,
-    sets: Integers,
-    items: Integers,
-) -> None:
-    """Count each record's sets within the sizes, and the items in them.
+    records: NDArray[np.void], min_size: int, max_size: int, sets: Integers, runs: Integers
+) -> int:
+    """Count each record's sets within the sizes, and return the number of runs of one task.
 
     `sets` comes in as the most to take of each, which also keeps 2 ** optional from overflowing.
+    A row of `runs` gets its task, its sets and the items in them.
     """
+    run = -1
     for index in range(len(records)):
-        optional = signed(records[index]["optional"])
-        fixed = records[index]["length"] - optional
-        found = listed = 0
-        ways = 1.0
+        record = records[index]
+        if run < 0 or record["task"] != runs[run, 0]:
+            run += 1
+            runs[run, 0], runs[run, 1], runs[run, 2] = record["task"], 0, 0
+        optional = signed(record["optional"])
+        fixed = record["length"] - optional
+        found, ways = 0, 1.0
         for extra in range(min(optional, max_size - fixed) + 1):
+            if extra:
+                is_exact = ways <= 1e15
+                ways = (
+                    ways * (optional - extra + 1) / extra if is_exact else _choose(optional, extra)
+                )
             if fixed + extra >= min_size:
                 taken = signed(min(ways + 0.5, sets[index] - found))
                 found += taken
-                listed += taken * (fixed + extra)
-            ways = (
-                _choose(optional, extra + 1)
-                if ways > 1e15
-                else ways * (optional - extra) / (extra + 1)
-            )
-        sets[index], items[index] = found, listed
+                runs[run, 2] += taken * (fixed + extra)
+        sets[index] = found
+        runs[run, 1] += found
+    return run + 1
 
 
 @inlined
