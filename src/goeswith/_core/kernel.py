@@ -23,6 +23,8 @@ from numba.core.runtime.nrt import rtsys
 from numba.core.types import unliteral
 from numba.extending import intrinsic
 
+from goeswith._core.garbage import collector_paused
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 log = logging.getLogger(__name__)
@@ -38,6 +40,7 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code for later runs."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled.compile = collector_paused()(compiled.compile)
     try:
         compiled._cache = _FolderCache(function)
     except RuntimeError:
