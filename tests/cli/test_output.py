@@ -1,5 +1,6 @@
 import csv
 import io
+import itertools
 import json
 
 import polars as pl
@@ -37,10 +38,21 @@ def test_csv_holds_lists_as_json(as_csv, dtype):
 
 @pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
 def test_csv_gives_a_spreadsheet_no_formula(as_csv, dtype):
-    formulas = ["=1+1", "+1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", "  =1"]
-    table = pl.DataFrame({"title": pl.Series([*formulas, "a=b", None], dtype=dtype), "n": -1.5})
-    expected = [*("'" + text for text in formulas), "a=b", ""]
-    assert as_csv(table) == [[text, "-1.5"] for text in expected]
+    written = ["'=1+1", "'+1", "'-2+3", "'@SUM(A1)", "\t'=1", "  '=1", "a;'=1;'+2", "a=b", "a;b"]
+    texts = pl.Series([*(text.replace("'", "") for text in written), None], dtype=dtype)
+    rows = as_csv(pl.DataFrame({"title": texts, "n": -1.5}))
+    assert rows == [[text, "-1.5"] for text in [*written, ""]]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_csv_gives_no_formula_whatever_it_is_split_at(tmp_path, separator):
+    texts = ["".join(chosen) for chosen in itertools.product('=;\t\n\r", a', repeat=4)]
+    table = pl.DataFrame({"n": 1, "text": texts, "items": [[text, text] for text in texts]})
+    emit(run(output=tmp_path / "x.csv"), None, table)
+    with (tmp_path / "x.csv").open(newline="") as file:
+        cells = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
+    assert not [cell for cell in cells if cell.lstrip().startswith("=")]
+    assert pl.read_csv(tmp_path / "x.csv")["items"].map_elements(json.loads).equals(table["items"])
 
 
 @pytest.mark.parametrize("name", ["x.jsonl", "x.PARQUET"])

@@ -20,7 +20,11 @@ from goeswith._core.files import replacing
 
 TABLE_ROWS = 20
 
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])"  # What a spreadsheet would run, not show.
+# What a spreadsheet would run, not show, at the start of a cell. One that splits at semicolons or
+# tabs ignores our quotes, so for it a cell also starts after those, and after a line break.
+_CELL_START = r"(?:^|[;\t\r\n])"
+_IGNORED = r'[\s"]*'
+_FORMULA = r"[=+\-@\uff1d\uff0b\uff0d\uff20]"
 
 log = logging.getLogger(__name__)
 
@@ -89,10 +93,12 @@ def _csv_field(name: str, dtype: pl.DataType) -> pl.Expr:
     if dtype == pl.List:
         # Polars encodes only structs, so the array is cut out of {"_":[...]}.
         encoded = pl.struct(_=column).struct.json_encode()
-        return encoded.str.strip_prefix('{"_":').str.strip_suffix("}").alias(name)
+        array = encoded.str.strip_prefix('{"_":').str.strip_suffix("}")
+        # JSON escapes tabs and line breaks already, and this escape keeps the items exact too.
+        return array.str.replace_all(f";({_IGNORED}{_FORMULA})", r"\u003b$1").alias(name)
     if dtype in (pl.String, pl.Categorical, pl.Enum):
         text = column.cast(pl.String)
-        return pl.when(text.str.contains(_FORMULA)).then("'" + text).otherwise(text).alias(name)
+        return text.str.replace_all(f"({_CELL_START}{_IGNORED})({_FORMULA})", "$1'$2")
     return column
 
 
