@@ -1,12 +1,15 @@
 import multiprocessing
+import pickle
 import pkgutil
 import re
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 from pathlib import Path
 
 import polars as pl
 import pytest
+from baskets import make_baskets
 from hypothesis import given
 from hypothesis import strategies as st
 from oracles import as_dict, brute_force, random_baskets, small_baskets
@@ -48,6 +51,22 @@ def test_exact_variants_equal_brute_force(algorithm, baskets, min_count, kind):
 def test_constraints_mean_what_they_do_for_the_engine(algorithm, baskets, options):
     found = gw.mine(baskets, algorithm=algorithm, **options)
     assert as_dict(found) == as_dict(gw.mine(baskets, **options))
+
+
+@pytest.mark.parametrize("algorithm", [*EXACT, "extended-lossy"])
+def test_an_executor_does_the_counting(algorithm, monkeypatch):
+    class Remote(ThreadPoolExecutor):
+        def submit(self, task, part):
+            shares.append(part)
+            return super().submit(pickle.loads(pickle.dumps(task)), part)
+
+    monkeypatch.setattr(levelwise, "_WORDS_WORTH_A_THREAD", 1)
+    baskets, shares = make_baskets(200), []
+    local = gw.mine(baskets, min_count=3, algorithm=algorithm)
+    with Remote(2) as executor:
+        remote = gw.mine(baskets, min_count=3, algorithm=algorithm, executor=executor)
+    assert remote.to_polars().equals(local.to_polars()) and max(map(len, shares)) > 1
+    assert remote.levels.drop("seconds").equals(local.levels.drop("seconds"))
 
 
 @given(small_baskets, st.integers(1, 20), st.sampled_from(KINDS[:2]))

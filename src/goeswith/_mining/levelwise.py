@@ -2,18 +2,19 @@
 
 import functools
 import itertools
+import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from goeswith._core.errors import LimitError, warn
-from goeswith._core.progress import progress
-from goeswith._core.tasks import run_tasks, thread_count
+from goeswith._core.progress import Advance, progress
+from goeswith._core.tasks import run_tasks, thread_count, worker_count
 from goeswith._mining.counting import NO_TALLY, Matrix
 from goeswith._mining.engine import Engine, Outcome
 from goeswith._mining.found import Collector, Page
@@ -79,7 +80,7 @@ def _mine(engine: Engine, query: Query, steps: tuple[Step, ...]) -> tuple[Outcom
         below = Level(nothing, nothing, np.array([len(matrix)]))
         # Whether a set is closed or maximal shows one level up.
         largest = query.max_size - given + (query.kind != "all")
-        loop = _Loop(query, steps, thread_count(engine.threads))
+        loop = _Loop(query, steps, thread_count(engine.threads), engine.executor)
         for level, candidates, rows in loop.levels(matrix, largest):
             report(below, level)
             below, now = level, time.perf_counter()
@@ -138,6 +139,7 @@ class _Loop:
     query: Query
     steps: tuple[Step, ...]
     threads: int
+    executor: Any = None
 
     def levels(self, matrix: Matrix, largest: int) -> Iterator[tuple[Level, int, int]]:
         """Each level's frequent sets, with its numbers of candidates and of rows in play."""
@@ -175,38 +177,58 @@ class _Loop:
         most = MAX_LEVEL_ITEMS // size
         if self.query.kind == "all" and size >= self.query.min_size and not self.query.top:
             most = min(most, self.query.max_results)
+        count = _Counter(search.matrix, candidates, needs, least, most)
+        workers = self.threads if self.executor is None else worker_count(self.executor)
+        batches = candidates.batches(search.matrix, workers)
+        # Each of an executor's tasks is sent the whole matrix, so it gets a worker's whole share.
+        share = 1 if self.executor is None else math.ceil(len(batches) / workers)
+        shares = [batches[start : start + share] for start in range(0, len(batches), share)]
+        if len(shares) == 1 and self.executor is None:
+            return count(batches)
+        with progress(f"Sets of {size}", len(shares), "batches") as advance:
+            counted = run_tasks(count, shares, threads=self.threads, executor=self.executor)
+            return count.total(counted, advance)
 
-        def count(batch: range) -> Batch:
-            items, subsets = candidates.make(batch)
-            tally = Tally(needs, np.zeros(len(needs), np.int64))
-            counts = search.matrix.count(Sets.of_matrix(items), items[:, 0], tally)
-            kept = np.flatnonzero(counts >= least)
-            frequent = Level(items.take(kept, 0), subsets.take(kept, 0), counts[kept])
-            return Batch(len(items), frequent, tally.has)
 
-        batches = candidates.batches(self.threads)
-        counted = (
-            map(count, batches)
-            if len(batches) == 1
-            else run_tasks(count, batches, threads=self.threads)
-        )
-        parts, total, tallies = [], 0, np.zeros(len(needs), np.int64)
-        with progress(f"Sets of {size}", len(batches), "batches") as advance:
-            for batch in counted:
-                parts.append(batch.frequent)
-                total, most = total + batch.candidates, most - len(batch.frequent.counts)
-                tallies += batch.tallies
-                if most < 0:
-                    raise TooManyError
-                advance(1)
-        return Batch(total, Level(*map(np.concatenate, zip(*parts, strict=True))), tallies)
+@dataclass(frozen=True)
+class _Counter:
+    """Counts batches of candidates, and keeps at `most` so many of those that reach `least`."""
+
+    matrix: Matrix
+    candidates: "_Candidates"
+    needs: Integers
+    least: int
+    most: int
+
+    def __call__(self, batches: list[range]) -> Batch:
+        return self._count(*batches) if len(batches) == 1 else self.total(map(self._count, batches))
+
+    def _count(self, batch: range) -> Batch:
+        items, subsets = self.candidates.make(batch)
+        tally = Tally(self.needs, np.zeros(len(self.needs), np.int64))
+        counts = self.matrix.count(Sets.of_matrix(items), items[:, 0], tally)
+        if len(kept := np.flatnonzero(counts >= self.least)) > self.most:
+            raise TooManyError
+        frequent = Level(items.take(kept, 0), subsets.take(kept, 0), counts[kept])
+        return Batch(len(items), frequent, tally.has)
+
+    def total(self, batches: Iterable[Batch], advance: Advance = lambda _: None) -> Batch:
+        parts, candidates, kept, tallies = [], 0, 0, np.zeros(len(self.needs), np.int64)
+        for batch in batches:
+            parts.append(batch.frequent)
+            candidates += batch.candidates
+            tallies += batch.tallies
+            if (kept := kept + len(batch.frequent.counts)) > self.most:
+                raise TooManyError
+            advance(1)
+        return Batch(candidates, Level(*map(np.concatenate, zip(*parts, strict=True))), tallies)
 
 
 class _Candidates:
     """The joins of a level with itself, in batches that can be made independently."""
 
     def __init__(self, search: Search) -> None:
-        self._search = search
+        self._level, self._joinable, self._size = search.level, search.joinable, search.k + 1
         parents = search.level.subsets[:, -1]  # Sets with the same parent differ in the last item.
         n_families = int(search.level.subsets.max()) + 1
         self._families = running_total(np.bincount(parents, minlength=n_families)).astype(np.uint32)
@@ -217,18 +239,17 @@ class _Candidates:
         if self._joins[-1] > MAX_JOINS:
             raise TooManyError
 
-    def batches(self, threads: int) -> list[range]:
-        matrix, total = self._search.matrix, int(self._joins[-1])
-        size = max(total // (4 * threads), _WORDS_WORTH_A_THREAD // (len(matrix) // 64 + 64), 1)
-        size = min(size, matrix.sets_per_call, _ITEMS_IN_A_BATCH // (self._search.k + 1) + 1)
+    def batches(self, matrix: Matrix, workers: int) -> list[range]:
+        total = int(self._joins[-1])
+        size = max(total // (4 * workers), _WORDS_WORTH_A_THREAD // (len(matrix) // 64 + 64), 1)
+        size = min(size, matrix.sets_per_call, _ITEMS_IN_A_BATCH // self._size + 1)
         inner = np.unique(self._joins.searchsorted(np.arange(size, total, size))).tolist()
         return list(itertools.starmap(range, itertools.pairwise([0, *inner, len(self._partners)])))
 
     def make(self, batch: range) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
         """The candidates of a batch, and where their subsets are."""
-        search = self._search
         pairs = np.empty((self._joins[batch.stop] - self._joins[batch.start], 2), np.uint32)
-        join(search.joinable, self._partners, batch.start, batch.stop, pairs)
-        items, subsets = np.empty((2, len(pairs), search.k + 1), np.uint32)
-        kept = prune(search.level, self._families, pairs, items, subsets)
+        join(self._joinable, self._partners, batch.start, batch.stop, pairs)
+        items, subsets = np.empty((2, len(pairs), self._size), np.uint32)
+        kept = prune(self._level, self._families, pairs, items, subsets)
         return items[:kept], subsets[:kept]
