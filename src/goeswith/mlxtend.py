@@ -18,7 +18,6 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from goeswith._core.errors import InputError, check_choice
-from goeswith._mining.inputs import from_one_hot
 from goeswith._mining.mine import mine
 from goeswith._mining.objects import (
     as_frozensets,
@@ -26,6 +25,7 @@ from goeswith._mining.objects import (
     number_objects,
     shortlex_order,
 )
+from goeswith._mining.onehot import from_one_hot
 from goeswith._mining.sets import Sets
 from goeswith._mining.supporttable import MAX_RESULTS, SupportTable
 from goeswith._mining.transactions import Transactions

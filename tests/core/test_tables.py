@@ -11,12 +11,17 @@ from hypothesis import strategies as st
 
 import goeswith as gw
 from goeswith._core import tables
-from goeswith._core.tables import find_column, parse_table, read_table, read_text
+from goeswith._core.tables import find_column, load, parse_table
 
 COLUMNS = {"order": ["007", "008", "009"], "item": ["crème, 1 l", '12" pizza', "tea"]}
 RECORDS = pl.DataFrame(COLUMNS).to_dicts()
 CSV = 'order,item\n007,"crème, 1 l"\n008,"12"" pizza"\n009,tea\n'
 SEMICOLONS = 'order;item\n007;crème, 1 l\n008;12" pizza\n009;tea\n'
+
+
+def read_table(name, naming=()):
+    content = load(name)
+    return parse_table(content, name, naming) if isinstance(content, str) else content
 
 
 def workbook(**sheets):
@@ -42,7 +47,7 @@ SAVED = {
     "tabs": SEMICOLONS.replace(";", "\t"),
     "bars": SEMICOLONS.replace(";", " | "),
     "space after comma": CSV.replace(',"', ', "'),
-    "windows": CSV.replace("\n", "\r\n").encode("cp1252"),
+    "windows": CSV.replace("\n", "\r\n"),
     "old mac": CSV.replace("\n", "\r"),
     "byte-order mark": CSV.encode("utf-8-sig"),
     "utf-16": CSV.encode("utf-16"),
@@ -58,6 +63,8 @@ SAVED = {
     "json envelope": json.dumps({"count": 3, "results": RECORDS}),
     "json by column": pl.DataFrame(COLUMNS).to_pandas().to_json(),
     "json lines": "\n\n".join(map(json.dumps, RECORDS)),
+    "json, commented": "// Orders\n/* of\nMay */ [ # first\n" + json.dumps(RECORDS)[1:-1] + ",\n]",
+    "json lines, commented": "".join(f"# order\n{json.dumps(row)} // ok\n" for row in RECORDS),
     "parquet": parquet(pl.DataFrame(COLUMNS)),
     "excel": workbook(notes=[["Read me"]], orders=[["Orders"], [], *ROWS]),
     "excel in two sheets": workbook(may=ROWS[:3], june=[ROWS[0], ROWS[3]]),
@@ -111,11 +118,29 @@ def test_quotes_inside_cells_do_not_join_rows():
     assert table["b"].to_list() == ['12" pizza', "tea", '9" pizza']
 
 
-@given(st.text(st.characters(codec="utf-8", exclude_characters="\ufeff")))
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\ufeff\0")))
 def test_utf8_is_never_taken_for_another_encoding(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "text"
     path.write_bytes(b"a" + text.encode())
-    assert read_text(str(path)) == "a" + text
+    assert load(str(path)) == "a" + text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "café,crème brûlée\nthé,£5 voucher\n"),
+        ("cp1250", "mleko,masło\nżółty ser,wędlina\n"),
+        ("cp1251", "молоко,хлеб\nмасло,чай\n"),  # noqa: RUF001
+        ("cp932", "牛乳,パン\nりんご,お茶\n"),
+    ],
+)
+def test_an_older_encoding_is_read_and_the_guess_is_shown(saved, encoding, text):
+    with pytest.warns(gw.DataWarning, match=f"is not UTF-8.*{text[:4]}"):
+        assert load(saved(text.encode(encoding))) == text
+
+
+def test_what_looks_like_a_comment_in_a_json_string_stays(saved):
+    assert load(saved('# note\n{"a": "x\\" // y,] # z"}')).item() == 'x" // y,] # z'
 
 
 @pytest.mark.parametrize(
@@ -125,6 +150,7 @@ def test_utf8_is_never_taken_for_another_encoding(tmp_path_factory, text):
         ('a,b\n1,"open\n2,x\n', "line 2: a cell opens with a quote"),
         ('a,b\n1,"open\n2,"x"\n', "line 2: a cell opens with a quote"),
         ('{"a": 1}\n{"a": ', "line 2"),
+        ('/* a\nnote */\n{"a": ', "JSON.*line 3"),
         ("[" * 100_000, "levels deep"),
         (gzip.compress(CSV.encode())[:-9], "cut short"),
         (SAVED["parquet"][:-9], "damaged Parquet"),

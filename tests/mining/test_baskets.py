@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import itertools
 import json
 import random
 import unicodedata
@@ -33,6 +34,10 @@ def one_hot(yes, no):
 
 def indexed(title, rows):
     return [[title, *rows[0]], *([number, *row] for number, row in enumerate(rows[1:]))]
+
+
+def described(title, values, rows):
+    return [[title, *rows[0]], *([v, *row] for v, row in zip(itertools.cycle(values), rows[1:]))]
 
 
 def as_bytes(write):
@@ -81,6 +86,11 @@ SAVED = {
     "one-hot from numpy": as_csv(one_hot("1.000e+00", "0.000e+00")),
     "one-hot, names last": as_csv(row[::-1] for row in indexed("order", one_hot(1, 0))),
     "one-hot with totals": as_csv([*indexed("order", one_hot(1, 0)), ["Total", *[9] * len(ITEMS)]]),
+    "one-hot, dated": as_csv(described("day", ["1/5/2024", "2/5/2024"], one_hot(1, 0))),
+    "one-hot, described": as_csv(
+        indexed("id", described("shop", ["A", "B"], described("paid", [2.5, 7], one_hot(1, 0))))
+    ),
+    "one-hot in German": as_csv(one_hot("WAHR", "FALSCH"), delimiter=";"),
     "one-hot excel": sheet(one_hot(1, 0)),
     "one-hot parquet": as_bytes(
         pl.DataFrame(one_hot(True, False)[1:], ITEMS, orient="row").write_parquet
@@ -88,6 +98,7 @@ SAVED = {
     "excel": sheet(PADDED),
     "excel, one column": sheet([[";".join(basket)] for basket in BASKETS]),
     "json": json.dumps(BASKETS),
+    "json with blanks": json.dumps([[f" {item} " for item in b] + [""] for b in BASKETS]),
     "json lines": "\n".join(json.dumps({"id": 1, "items": basket}) for basket in BASKETS),
     "parquet": as_bytes(pl.DataFrame({"items": BASKETS}).write_parquet),
 }
@@ -164,6 +175,37 @@ def test_a_table_is_never_mined_as_baskets_unasked(saved, layout):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "1,milk\n1,tea\n2,milk\n",
+        "T1,milk\nT2,\nT1,tea\n",
+        "ann,milk\nbob,milk\nann,tea\n",
+        "milk,ann,May\nmilk,bob,May\ntea,ann,June\n",
+        "1 1\n1 2\n2 1\n",
+        "1,1,2\n1,2,1\n2,1,1\n",
+        "1001,milk,tea\n1007,tea\n1020,jam,milk,tea\n",
+    ],
+)
+def test_a_tiny_table_with_no_header_is_refused(saved, text):
+    with pytest.raises(gw.InputError, match="looks like a table"):
+        gw.read_baskets(saved(text))
+
+
+@pytest.mark.parametrize("rows", range(4, 40))
+def test_a_long_table_is_refused_at_any_length(saved, rows):
+    pairs = [[ITEMS[order - 1000].upper(), item] for order, item in LONG[:rows]]
+    random.Random(rows).shuffle(pairs)
+    with pytest.raises(gw.InputError, match="looks like a table"):
+        gw.read_baskets(saved(as_csv(pairs)))
+
+
+def test_a_long_table_with_many_flags_is_not_one_hot(saved):
+    rows = [[*row, n % 2, n % 3 // 2, 0] for n, row in enumerate(LONG)]
+    with pytest.raises(gw.InputError, match="--by and --item"):
+        gw.read_baskets(saved(as_csv([["order", "product", "gift", "sale", "returned"], *rows])))
+
+
+@pytest.mark.parametrize(
     ("rows", "columns"),
     [
         (TABLES["numbered baskets"], {"by": "1"}),
@@ -186,16 +228,41 @@ def test_a_long_table_keeps_its_cells_as_text(saved, layout, by, item):
     assert table.rows() == [(str(order), item) for order, item in LONG]
 
 
+@pytest.mark.parametrize("above", ["Sales\n\n", "order,product\n"])
+def test_columns_by_number_leave_out_a_title_or_header(saved, above):
+    table = read_long(saved(above + as_csv([*LONG, ["Total", 9]])), by=["1"], item="2")
+    assert table.rows() == [(str(order), item) for order, item in LONG]
+
+
+def test_a_missing_value_is_no_item(saved):
+    rows = [[item or "NA" for item in row] for row in PADDED]
+    with pytest.warns(gw.DataWarning, match="'NA' was taken for an empty cell"):
+        assert as_sets(gw.read_baskets(saved(as_csv(rows)))) == as_sets(BASKETS)
+
+
+def test_a_missing_value_names_no_basket_but_may_name_a_region(saved):
+    path = saved("region,order,product\nNA,1,tea\nEU,NA,jam\nEU,NULL,tea\n")
+    table = read_long(path, by=["region", "order"], item="product")
+    assert table.rows() == [("NA", "1", "tea"), ("EU", None, "jam"), ("EU", None, "tea")]
+
+
+def test_parquet_items_are_taken_as_they_are(saved):
+    baskets = [["NA", " a", ""]]
+    path = saved(as_bytes(pl.DataFrame({"items": baskets}).write_parquet))
+    assert gw.read_baskets(path).to_list() == baskets
+
+
 @pytest.mark.parametrize("columns", [{"by": "order"}, {"item": "product"}])
 def test_half_the_flags_of_a_long_table_are_not_enough(saved, columns):
     with pytest.raises(gw.InputError, match="with --item"):
         read_wide(saved(as_csv(TABLES["long"])), **columns)
 
 
-def test_a_stray_value_in_a_one_hot_table_is_named(saved):
+@pytest.mark.parametrize("value", ["#REF!", "2"])
+def test_a_stray_value_in_a_one_hot_table_is_named(saved, value):
     rows = one_hot(1, 0)
-    rows[5][ITEMS.index("milk")] = "#REF!"
-    with pytest.raises(gw.InputError, match="column 'milk' holds '#REF!'"):
+    rows[5][ITEMS.index("milk")] = value
+    with pytest.raises(gw.InputError, match=f"column 'milk' holds '{value}'"):
         gw.read_baskets(saved(as_csv(rows)))
 
 

@@ -2,6 +2,7 @@ import datetime
 import itertools
 import multiprocessing
 import types
+import uuid
 
 import numpy as np
 import pandas as pd
@@ -173,3 +174,53 @@ def test_conversion_works_in_a_forked_child():
     child.join(120)
     child.kill()
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("convert", [pl.DataFrame, pd.DataFrame, pa.table])
+def test_columns_that_describe_one_hot_rows_are_left_out(convert):
+    flags = {"a": [1, 1, 0], "b": [True, False, True], "c": [1, 0, 0]}
+    table = convert({"order": [11, 12, 13], "shop": ["A", "A", "B"], **flags})
+    with pytest.warns(gw.DataWarning, match="left out: .'order', 'shop'"):
+        found = gw.mine(table, min_count=1)
+    assert found.to_polars().equals(gw.mine(convert(flags), min_count=1).to_polars())
+
+
+ORDERS, PRODUCTS = [1, 1, 2, 2, 3], [*"ababc"]
+SALES = pd.DataFrame({"order": ORDERS, "product": PRODUCTS, "quantity": 1})
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        SALES.assign(order=pd.PeriodIndex.from_ordinals(ORDERS, freq="M")),
+        SALES.assign(order=pd.cut(ORDERS, 3)),
+        SALES.assign(order=[uuid.UUID(int=order) for order in ORDERS]),
+        SALES.assign(order=[1, 1.0, "C2", "C2", 3]),
+        SALES.set_index("order"),
+        SALES.groupby(["order", "product"]).sum(),
+    ],
+)
+def test_the_keys_that_pandas_makes_name_baskets(table):
+    found = gw.mine(table, by="order", item="product", min_count=2)
+    assert (found.n_transactions, found.to_polars()["count"].to_list()) == (3, [2, 2, 2])
+
+
+@pytest.mark.parametrize("dtype", [float, "category"])
+def test_an_unstacked_frame_is_one_hot(dtype):
+    table = SALES.groupby(["order", "product"]).sum().unstack().astype(dtype)
+    assert sorted(gw.mine(table, min_count=2).to_polars()["items"].to_list()) == [
+        ["a"],
+        ["a", "b"],
+        ["b"],
+    ]
+
+
+@pytest.mark.parametrize("convert", [list, pl.Series, lambda rows: np.array(rows, object)])
+def test_one_hot_rows_are_not_mined_as_the_items_0_and_1(convert):
+    with pytest.raises(gw.InputError, match="one-hot rows"):
+        gw.mine(convert([[1, 1, 0], [0, 1, 1]]))
+
+
+def test_items_that_would_round_to_one_are_refused():
+    with pytest.raises(gw.InputError, match="Use str"):
+        gw.mine([[2**53, 2**53 + 1, 0.5]])

@@ -15,6 +15,7 @@ BLANK = " \t\n\0\xa0"
 QUOTED_CELL = "\ufffc"
 SAMPLE_ROWS = 1000
 MOST_CELLS = 1_000_000
+DIGIT = re.compile(r"\d")
 
 # Rarest inside a cell first, which settles a tie.
 _SEPARATORS = "\t;|,"
@@ -135,6 +136,16 @@ def find_header(rows: Sequence[Sequence[str | None]], naming: Collection[str] = 
     # A saved index has no name, so a header may start with one empty cell.
     wide = (n for n, row in enumerate(top) if 1 + sum(map(bool, row[1:])) >= usual)
     return next(wide, 0)
+
+
+def find_data(rows: Sequence[Sequence[str | None]]) -> int:
+    """The first row of data in a table that is read as having no header, though it may have one."""
+    starts = (n for n, row in enumerate(rows[:_MOST_TITLE_ROWS]) if any(row[1:]))
+    start = next(starts, 0)
+    first, *body = rows[start:]
+    is_numbered = len(body) > 1 and all(DIGIT.search(row[0] or "") for row in body[:-1])
+    is_header = is_numbered and all(cell and not DIGIT.search(cell) for cell in first)
+    return start + is_header
 
 
 def is_total(row: Sequence[str | None]) -> bool:

@@ -2,19 +2,16 @@
 
 import contextlib
 import io
-import json
 import logging
-import math
 import re
 import zipfile
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
-from goeswith._core import delimited
-from goeswith._core.errors import InputError, LimitError
+from goeswith._core import delimited, jsontable
+from goeswith._core.errors import InputError, LimitError, warn
 from goeswith._core.files import STANDARD_INPUT, open_bytes
 
 # A file may unpack to the larger of these; a pipe has no size to go by.
@@ -24,26 +21,16 @@ PIPED_BYTES = 4 << 30
 
 _PARQUET_START = b"PAR1"
 _ZIP_START, _OLD_EXCEL_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_JSON_START = re.compile(r'\s*(\{\s*"|\[\s*["\[{\]]|\[[-\d][-\d\s,.]*\]\s*(\[|$))')
-_BLANKS = re.compile(r"\s*")
+# Unicode, and what Excel saves CSV in around the world. Each one more makes wrong guesses likelier.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "ascii"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp932", "cp949", "gb18030", "big5"),
+)
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+_NOT_TEXT = "{} is not text in a known encoding. Save it as CSV in UTF-8, Excel, JSON or Parquet."
 
 log = logging.getLogger(__name__)
-
-
-def read_text(name: str) -> str:
-    """The text of a file, compressed or not, in UTF-8, UTF-16 or Windows-1252."""
-    return _decode(read_bytes(name), name)
-
-
-def read_table(name: str, *, naming: Collection[str] = ()) -> pl.DataFrame:
-    """The table in a file, whose format is known by its content.
-
-    Cells of CSV and Excel files come as text without outer spaces, or null. Titles above the
-    header are skipped; `naming`, the names of columns that the caller expects, helps to find it.
-    """
-    content = load(name)
-    return content if isinstance(content, pl.DataFrame) else parse_table(content, name, naming)
 
 
 def load(name: str) -> pl.DataFrame | str:
@@ -57,12 +44,7 @@ def load(name: str) -> pl.DataFrame | str:
     if data.startswith((_ZIP_START, _OLD_EXCEL_START)):
         return _workbook_as_csv(data, name)
     text = _decode(data, name)
-    if "\0" in text[:4096].strip("\0") and text.count("\0", 0, 4096) * 50 > len(text[:4096]):
-        raise InputError(f"{name} is not text. Save it as CSV in UTF-8, Excel, JSON or Parquet.")
-    start = text.partition("\n")[2] if text.startswith("```") else text
-    if _JSON_START.match(start):
-        return _parse_json(delimited.strip_wrapping(text)[0], name)
-    return text
+    return jsontable.parse(text, name) if jsontable.is_json(text) else text
 
 
 def parse_table(
@@ -73,7 +55,11 @@ def parse_table(
     separator: str | None = None,
     header: bool = True,
 ) -> pl.DataFrame:
-    """The table in delimited text. Without a `header`, columns are named "1", "2" and so on."""
+    """The table in delimited text. Cells come as text without outer spaces, or null.
+
+    Titles above the header are skipped; `naming`, the names of columns that the caller expects,
+    helps to find it. Without a `header`, columns are named "1", "2" and so on.
+    """
     text, declared = delimited.strip_wrapping(text)
     ranked = delimited.rank_separators(delimited.sample_lines(text))
     cells = delimited.split_columns(text, separator or declared or next(iter(ranked), ","), name)
@@ -81,19 +67,19 @@ def parse_table(
     cells = cells.filter(pl.any_horizontal(pl.all().is_not_null()))
     if cells.is_empty():
         raise InputError(f"{name} is empty.")
-    if not header:
-        return cells.rename({old: str(n) for n, old in enumerate(cells.columns, 1)})
-    position = delimited.find_header(cells.head(delimited.SAMPLE_ROWS).rows(), naming)
+    sample = cells.head(delimited.SAMPLE_ROWS).rows()
+    position = delimited.find_header(sample, naming) if header else delimited.find_data(sample)
     if position:
-        log.info("%s: skipped %d row(s) above the column names.", name, position)
-    titles = cells.row(position)
-    return _named(_data_rows(cells[position + 1 :], titles, name), titles)
-
-
-def _data_rows(body: pl.DataFrame, titles: Sequence[str | None], name: str) -> pl.DataFrame:
-    if len(titles) > 1:  # Files that were joined end to end repeat their header.
+        log.info("%s: skipped %d row(s) above the table.", name, position)
+    titles = sample[position] if header else [str(n + 1) for n in range(cells.width)]
+    body = cells[position + header :]
+    if header and len(titles) > 1:  # Files that were joined end to end repeat their header.
         same = (pl.nth(n).eq_missing(title) for n, title in enumerate(titles))
         body = body.filter(~pl.all_horizontal(same))
+    return _named(_data_rows(body, name), titles)
+
+
+def _data_rows(body: pl.DataFrame, name: str) -> pl.DataFrame:
     if len(body) > 1 and delimited.is_units(body.row(0)):
         log.info("%s: skipped the row of units.", name)
         body = body[1:]
@@ -162,15 +148,27 @@ def read_bytes(name: str, limit: int | None = None) -> bytes:
 
 
 def _decode(data: bytes, name: str) -> str:
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
-    # No threshold: item codes look like noise, and must not count against UTF-8.
-    readings = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    if not readings:
-        raise InputError(f"{name} is not text in a known encoding. Save it as UTF-8.")
-    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
+    encoding = detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    try:
+        text = data.decode(encoding or "utf-8")
+    except UnicodeDecodeError as error:
+        raise InputError(_NOT_TEXT.format(name)) from error
+    if "\0" in text[:4096].strip("\0") and text.count("\0", 0, 4096) * 50 > len(text[:4096]):
+        raise InputError(_NOT_TEXT.format(name))
+    if (
+        encoding
+        and not encoding.lower().startswith(("utf", "ascii"))
+        and (letter := _NOT_ASCII.search(text))
+    ):
+        start = max(text.rfind("\n", 0, letter.start()) + 1, letter.start() - 15)
+        example = text[start : letter.end() + 15].splitlines()[0]
+        warn(
+            f"{name} is not UTF-8. It was read as {encoding}, which gives {example!r}. "
+            "If that is misspelt, save the file as UTF-8."
+        )
+    return text
 
 
 def _workbook_as_csv(data: bytes, name: str) -> str:
@@ -195,75 +193,3 @@ def _workbook_as_csv(data: bytes, name: str) -> str:
     if len(sheets) > 1:
         log.info("%s: read %s of its %d sheets.", name, ", ".join(map(repr, alike)), len(sheets))
     return "sep=,\n" + "".join(sheet.write_csv(include_header=False) for sheet in alike.values())
-
-
-def _parse_json(text: str, name: str) -> pl.DataFrame:
-    """One row for each object or array, whether they stand in an array or one after another."""
-    decoder, values, position = json.JSONDecoder(strict=False), [], 0
-    try:
-        while (position := _BLANKS.match(text, position).end()) < len(text):  # type: ignore[union-attr]
-            value, position = decoder.raw_decode(text, position)
-            values.append(value)
-        records = _records(values[0]) if len(values) == 1 else values
-        rows = [_flat(row) if isinstance(row, dict) else {"value": row} for row in records]
-        keys = dict.fromkeys(key for row in rows for key in row)
-        if len(keys) * len(rows) > 100 * len(text) + 1_000_000:
-            raise InputError("its objects do not share their keys")
-        return pl.DataFrame({_text(k): _column([row.get(k) for row in rows]) for k in keys})
-    except RecursionError as error:
-        raise LimitError(f"{name} nests JSON hundreds of levels deep. Flatten it.") from error
-    except ValueError as error:
-        raise InputError(f"{name} is not a valid JSON table: {error}.") from error
-
-
-def _records(document: Any) -> list[Any]:
-    if not isinstance(document, dict):
-        return document if isinstance(document, list) else [document]
-    parts = list(document.values())
-    tables = [p for p in parts if isinstance(p, list) and p and isinstance(p[0], dict | list)]
-    if len(tables) == 1 and not any(isinstance(p, str) and len(p) > 200 for p in parts):
-        return tables[0]  # As in {"count": 2, "results": [...]}.
-    if parts and all(isinstance(p, dict) and p.keys() == parts[0].keys() for p in parts):
-        if all(key.isdigit() for key in parts[0]):  # By column, as pandas writes it.
-            return [{key: cells[row] for key, cells in document.items()} for row in parts[0]]
-        return parts
-    return [document]
-
-
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    """Nested objects as dotted names: {"a": {"b": 1}} is {"a.b": 1}."""
-    if dict not in map(type, record.values()):
-        return record
-    flat = {}
-    for key, value in record.items():
-        if isinstance(value, dict):
-            flat.update({f"{key}.{inner}": cell for inner, cell in _flat(value).items()})
-        else:
-            flat[key] = value
-    return flat
-
-
-def _column(values: list[Any]) -> pl.Series:
-    """Values of one plain type keep it, lists stay lists, and anything else becomes text."""
-    kinds = set(map(type, values)) - {type(None)}
-    if kinds == {list}:
-        items = [item for value in values for item in value or ()]
-        lengths = [len(value or ()) for value in values]
-        return delimited.nest(
-            _column(items) if list not in map(type, items) else _texts(items), lengths
-        )
-    if len(kinds) == 1 and kinds != {dict}:
-        try:
-            return pl.Series(values)
-        except (OverflowError, TypeError, ValueError):
-            pass  # A huge integer, or half of a surrogate pair.
-    return _texts(values)
-
-
-def _texts(values: list[Any]) -> pl.Series:
-    return pl.Series([None if v is None else _text(v) for v in values], dtype=pl.String)
-
-
-def _text(value: Any) -> str:
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return text.encode(errors="replace").decode()

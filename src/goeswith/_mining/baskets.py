@@ -1,13 +1,12 @@
 """Baskets from files: one a line, a long table, a one-hot table, or a column of lists."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
 from goeswith._core.delimited import SPACES
-from goeswith._core.errors import InputError, warn
+from goeswith._core.errors import InputError
 from goeswith._core.files import Paths, find_files
 from goeswith._core.tables import load, parquet_size, parse_table
 from goeswith._mining.layouts import (
@@ -17,6 +16,7 @@ from goeswith._mining.layouts import (
     from_one_hot,
     from_text,
 )
+from goeswith._mining.spelling import tidy_items, tidy_keys
 
 LARGE_PARQUET_BYTES = 32 << 20
 
@@ -50,23 +50,20 @@ def read_wide(
 ) -> pl.Series:
     """Read one basket a row. `by` names a column that is no item, `item` the only one that is."""
     separator = _checked(separator)
-    parts = [_read_file(name, separator, by, item) for name in find_files(paths)]
+    names = find_files(paths)
+    parts = [_read_file(name, separator, by, item) for name in names]
     if len({part.dtype for part in parts}) > 1:
         parts = [part.cast(pl.List(pl.String)) for part in parts]
     baskets = pl.concat(parts).alias("items")
-    if baskets.dtype != pl.List(pl.String):
-        return baskets
-    if renamed := _spellings(baskets.explode()):
-        return baskets.list.eval(pl.element().replace(renamed))
-    return baskets
+    return baskets if all(map(parquet_size, names)) else tidy_items(baskets)
 
 
 def read_long(
     paths: Paths, *, by: Sequence[str], item: str, separator: str | None = None
 ) -> pl.DataFrame:
     """Read one item a row, into a frame with just these columns under these names."""
-    wanted, parts = list(dict.fromkeys([*by, item])), []
-    for name in find_files(paths):
+    wanted, names, parts = list(dict.fromkeys([*by, item])), find_files(paths), []
+    for name in names:
         table = _as_table(load(name), name, wanted, _checked(separator))
         parts.append(pl.DataFrame({w: table[column_named(table, w, name)] for w in wanted}))
     if any(part.schema != parts[0].schema for part in parts):
@@ -74,9 +71,9 @@ def read_long(
     table = pl.concat(parts)
     if not table[item].count():
         raise InputError(f"Column {item!r} is empty. Name the column of items with --item.")
-    if table[item].dtype == pl.String and (renamed := _spellings(table[item])):
-        return table.with_columns(table[item].replace(renamed))
-    return table
+    if all(map(parquet_size, names)):
+        return table
+    return pl.DataFrame([(tidy_items if c.name == item else tidy_keys)(c) for c in table])
 
 
 def _scan_large(
@@ -131,23 +128,3 @@ def _as_table(
         return content
     by_position = all(column.isdigit() for column in wanted)
     return parse_table(content, name, wanted, separator=separator, header=not by_position)
-
-
-def _spellings(items: pl.Series) -> dict[str, str]:
-    """The plain form of items that differ from it invisibly. Warns of those that differ little."""
-    # Four times as fast as Series.unique.
-    distinct = items.to_frame().lazy().unique().collect().to_series().drop_nulls().sort()
-    unusual = distinct.filter(distinct.str.len_bytes() != distinct.str.len_chars())
-    plain = {old: unicodedata.normalize("NFC", old).replace("\xa0", " ") for old in unusual}
-    renamed = {old: new for old, new in plain.items() if old != new}
-    if renamed:
-        distinct = distinct.replace(renamed).unique().sort()
-    folded = distinct.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
-    folded = folded.str.replace_many({"\u2019": "'", "\u2013": "-", "\u2014": "-"})
-    if (alike := folded.is_duplicated()).any():
-        one, other, *_ = distinct.filter(folded == folded.filter(alike)[0])
-        warn(
-            f"{alike.sum():,} items differ only in case or spelling, as {one!r} and {other!r} do. "
-            "They count as different items."
-        )
-    return renamed

@@ -3,6 +3,10 @@
 Nothing here runs a Polars query: its thread pool does not survive a fork.
 """
 
+import contextlib
+import math
+import sys
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -22,6 +26,48 @@ MISSING = -1
 _SMALL_INTEGER = 1 << 16
 
 
+def is_a(data: Any, class_path: str) -> bool:
+    """`isinstance`, without importing a library that the caller has not."""
+    module, _, name = class_path.rpartition(".")
+    return isinstance(data, getattr(sys.modules.get(module), name, ()))
+
+
+def is_sparse(column: Any) -> bool:
+    return is_a(getattr(column, "dtype", None), "pandas.SparseDtype")
+
+
+def is_null(value: Any) -> bool:
+    if isinstance(value, float | np.floating):
+        return math.isnan(value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def as_labels(distinct: Iterable[Any]) -> pl.Series:
+    values = [value.item() if isinstance(value, np.generic) else value for value in distinct]
+    kinds = set(map(type, values))
+    with contextlib.suppress(TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+        dtype = pl.Float64 if kinds == {int, float} else None if values else pl.String
+        labels = pl.Series(values, dtype=dtype)
+        is_plain = not labels.dtype.is_nested() and labels.dtype not in (pl.Object, pl.Int128)
+        # Rounding to a float or to microseconds could make two items one.
+        if is_plain and (kinds in ({str}, {int}) or len(set(labels) - {None}) == len(values)):
+            return labels
+    names = " and ".join(sorted(kind.__name__ for kind in kinds))
+    raise InputError(f"Items must be all text, all numbers or all dates; got {names}. Use str().")
+
+
+def column_names(table: Any) -> list[Any]:
+    return list(
+        table.column_names if isinstance(table, pa.Table | pa.RecordBatch) else table.columns
+    )
+
+
+def columns_of(table: Any) -> Iterable[Any]:
+    if is_a(table, "pandas.DataFrame"):
+        return (column for _, column in table.items())
+    return table if isinstance(table, pl.DataFrame) else table.columns
+
+
 def as_arrow(column: Any) -> pa.Array:
     """A Polars, pandas or Arrow column as one Arrow array, without a copy where possible."""
     if isinstance(column, pl.Series):
@@ -35,12 +81,22 @@ def as_arrow(column: Any) -> pa.Array:
 
 def _from_pandas(column: Any) -> pa.Array | pa.ChunkedArray:
     try:
-        return pa.array(column)
+        values = pa.array(column)
     except (pa.ArrowException, TypeError, OverflowError) as error:
         # A spreadsheet gives codes such as 71053 and "85123A" as numbers and text in one column.
         if set(map(type, column.dropna())) <= {int, float, str}:
-            return pa.array(column.map(str, na_action="ignore"))
+            return _as_text(column)
         raise InputError(f"Column {column.name!r} mixes types. Convert it to one.") from error
+    kind = values.type.value_type if pa.types.is_dictionary(values.type) else values.type
+    # Periods, intervals and UUIDs, which Polars has no type for.
+    return _as_text(column) if isinstance(kind, pa.BaseExtensionType) else values
+
+
+def _as_text(column: Any) -> pa.Array | pa.ChunkedArray:
+    def text(value: Any) -> str:
+        return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+    return pa.array(column.map(text, na_action="ignore"))
 
 
 def is_list(kind: pa.DataType) -> bool:
@@ -58,6 +114,7 @@ def split_lists(lists: pa.Array) -> tuple[NDArray[np.int64], pa.Array]:
 
 def number(values: pa.Array) -> tuple[Codes, pl.Series]:
     """A code for each value, `MISSING` for a null or NaN, and the label of each code."""
+    values = values.storage if isinstance(values, pa.ExtensionArray) else values
     kind = values.type
     if pa.types.is_nested(kind):
         raise InputError(f"An item must be text, a number or a date; got {kind}.")

@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -48,7 +47,10 @@ def from_text(content: str, name: str, separator: str | None) -> pl.Series:
         log.info("%s: skipped the column names, %s.", name, _listed(header))
         return _without_blanks(rows[position + 1 :].list.slice(0 if header[0] else 1))
     named = signs.may_be_header(header, body) and _are_unique(baskets, position, position + 1)
-    if numbered or named or signs.has_basket_names(body) or signs.is_bare_matrix(sample):
+    keyed = signs.has_basket_names(body) or any(
+        map(signs.has_key_column, (sample, [header, *body]))
+    )
+    if numbered or named or keyed or signs.is_bare_matrix(sample):
         _object_to_table(name, header, insist=separator is not None)
         return baskets
     title = signs.title_length(filled.head(SAMPLE_ROWS).to_list(), sample)
@@ -143,11 +145,11 @@ def from_labelled_rows(table: pl.DataFrame, by: str, name: str) -> pl.Series:
     if nested := cells.select(pl.selectors.nested()).columns:
         raise InputError(f"Column {nested[0]!r} of {name} holds lists. Name just it, with --item.")
     if 2 * len(_other_than_flags(cells)) < cells.width:
-        return from_one_hot(cells, name)
+        return from_one_hot(cells, name, labelled=True)
     return cells.select(pl.concat_list(pl.all().cast(pl.String)).list.drop_nulls()).to_series()
 
 
-def _other_than_flags(table: pl.DataFrame) -> dict[str, Any]:
+def _other_than_flags(table: pl.DataFrame) -> dict[str, str]:
     """The columns with more than yes and no, each with the first such value."""
     plain = table.select(~(pl.selectors.nested() | pl.selectors.binary())).cast(pl.String)
     is_flag = pl.all().str.contains(f"{signs.TICKED}|{signs.UNTICKED}")
@@ -156,21 +158,21 @@ def _other_than_flags(table: pl.DataFrame) -> dict[str, Any]:
     return {name: value for name, value in found.items() if value is not None}
 
 
-def from_one_hot(table: pl.DataFrame, name: str) -> pl.Series:
+def from_one_hot(table: pl.DataFrame, name: str, *, labelled: bool = False) -> pl.Series:
+    """`labelled` says that each row is known to be a basket."""
     if table.is_empty():
         raise InputError(f"{name} is empty.")
-    others = _other_than_flags(table)
-    label = next((column for column in others if table[column].is_unique().all()), None)
-    if label is not None and table.width > 2:
-        log.info("%s: took column %r for the names of the baskets.", name, label)
-        table = table.drop(label)
-        del others[label]
-    for column, value in others.items():
-        raise InputError(
-            f"{name} is a table whose column {column!r} holds {value!r:.40}, not only 0 and 1. If "
-            "it has one item a row, name two columns with --by and --item. If it is one-hot, "
-            "remove the column or mend the cell."
-        )
+    if others := _other_than_flags(table):
+        cells = {column: table[column].head(SAMPLE_ROWS).to_list() for column in others}
+        column = signs.in_the_way_of_one_hot(cells, table.width - len(others), labelled=labelled)
+        if column is not None:
+            raise InputError(
+                f"{name} is a table whose column {column!r} holds {others[column]!r:.40}, not only "
+                "0 and 1. If it has one item a row, name two columns with --by and --item. If it "
+                "is one-hot, remove the column or mend the cell."
+            )
+        log.info("%s: left out the columns that are no items, %s.", name, _listed(list(others)))
+        table = table.drop(pl.selectors.by_name(list(others)))
     ticked = table.select(pl.all().cast(pl.String).str.contains(signs.TICKED).fill_null(False))
     rows, columns = ticked.to_numpy().nonzero()
     lengths = np.bincount(rows, minlength=len(table)).tolist()

@@ -8,20 +8,23 @@ import functools
 import itertools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from goeswith._core.delimited import QUOTED_CELL
+from goeswith._core.delimited import DIGIT, QUOTED_CELL
 
 Row = Sequence[str]
 
 # Patterns that Python and Polars read alike.
-TICKED = r"(?i)^(1([.,]0+)?(e\+0+)?|true|t|yes|y|x)$"
-UNTICKED = r"(?i)^(0([.,]0+)?(e\+0+)?|false|f|no|n|\?|-|nan|na|)$"
+TICKED = r"(?i)^(1([.,]0+)?(e\+0+)?|true|wahr|vrai|verdadero|t|yes|y|x|✓|✔)$"
+UNTICKED = r"(?i)^(0([.,]0+)?(e\+0+)?|false|falsch|faux|falso|f|no|n|\?|-|nan|na|)$"
 
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 _NUMBERED = re.compile(r"(\D*)(\d{1,18})")
+_DATE = re.compile(r"\d{1,4}([-/.])(\d\d?|[^\W\d]{3})\1\d{1,4}\b")
 _HEADING = re.compile(r"(?i)(item|product|basket|transaction)s?( ?list)?")
 _MOST_TITLE_ROWS = 5
+_FEWEST_ROWS_OF_A_TABLE = 3
 _FEWEST_ROWS_TO_JUDGE = 8
 _FEWEST_ROWS_OF_ONE_WIDTH = 30
 _MOST_FIELDS = 8
@@ -51,6 +54,33 @@ def is_one_hot(header: Row, body: Sequence[Row]) -> bool:
         and 2 * sum(name in cells for name, cells in flags) < len(flags)
         and (_is_rectangular([header, *body]) or not flag_names)
     )
+
+
+def in_the_way_of_one_hot(
+    columns: Mapping[Any, Sequence[Any]], n_flag_columns: int, *, labelled: bool = False
+) -> Any:
+    """Of the `columns` with more than yes and no, one that keeps a table from being one-hot.
+
+    None does if they all describe a row's basket, as its id, date and shop do.
+    """
+    texts = {name: ["" if c is None else str(c) for c in cells] for name, cells in columns.items()}
+    repeating = {name: cells for name, cells in texts.items() if len(set(cells)) < len(cells)}
+    for name, cells in repeating.items():
+        if _seems_meant_for_an_item(cells):
+            return name
+    # Unless a column tells the rows apart, two that repeat may be a long table's basket and item.
+    undated = [name for name, cells in repeating.items() if not _DATE.match(max(cells))]
+    may_be_long = len(undated) > 1 and len(repeating) == len(columns) and not labelled
+    return [*undated, *columns][0] if may_be_long or len(columns) >= n_flag_columns else None
+
+
+def _seems_meant_for_an_item(cells: Row) -> bool:
+    """Whether a column holds quantities, another sort of tick, or flags and a stray value."""
+    filled = list(filter(None, cells))
+    flags = sum(_is_flag(cell.partition(" ")[0]) for cell in filled)
+    if all(map(_NUMBER.fullmatch, filled)):
+        return flags > 0 or len(filled) < len(cells)
+    return 2 * flags >= len(filled) or (len(filled) < len(cells) and len(set(filled)) == 1)
 
 
 def is_bare_matrix(rows: Sequence[Row]) -> bool:
@@ -134,6 +164,31 @@ def has_basket_names(rows: Sequence[Row]) -> bool:
     return len(full) >= _FEWEST_ROWS_OF_ONE_WIDTH and _are_fields(columns)
 
 
+def has_key_column(rows: Sequence[Row]) -> bool:
+    """The signs of a column of basket names that show in just a few rows, with no header."""
+    if len(rows) < _FEWEST_ROWS_OF_A_TABLE or min(map(len, rows)) < 2:
+        return False
+    columns = [column for column in zip(*rows, strict=False) if any(column)]
+    if len(columns) < 2:
+        return False
+    # An item may stand anywhere in a line. A basket's name stays in its column, though as a
+    # number it may happen to equal an item's code or a quantity.
+    places = {(cell, place) for row in rows for place, cell in enumerate(row) if cell}
+    wandering = [cell for cell, n in Counter(cell for cell, _ in places).items() if n > 1]
+    items = set(itertools.filterfalse(_NUMBER.fullmatch, wandering))
+    keys = [key for key in columns if all(key) and len(set(key)) > 1 and items.isdisjoint(key)]
+    first, second, *_ = columns
+    if first in keys and all(map(DIGIT.search, first)) and not any(map(DIGIT.search, second)):
+        return True
+    is_table = len(set(map(len, rows))) == 1 and len(columns) <= _MOST_FIELDS
+    if not (is_table and all(first) and all(second)):
+        return False
+    repeating = [key for key in keys if len(set(key)) < len(key)]
+    if len(columns) == 2 or not wandering:
+        return bool(repeating)
+    return first in repeating and _count_runs(first) == len(set(first))
+
+
 def _are_numbers(column: Sequence[str]) -> bool:
     """Whether nearly all are, which allows for a repeated header or a cancelled order's letter."""
     return 10 * sum(bool(_NUMBER.fullmatch(cell)) for cell in column) >= 9 * len(column)
@@ -147,9 +202,12 @@ def _counts_up(column: Sequence[str]) -> bool:
 
 def _comes_in_runs(column: Sequence[str]) -> bool:
     """Whether there are many values, each in one short run of rows."""
-    runs = sum(1 for _ in itertools.groupby(column))
     fewest = max(3, len(column) / _MOST_ROWS_A_BASKET)
-    return fewest <= runs <= min(1.1 * len(set(column)), 0.9 * len(column))
+    return fewest <= _count_runs(column) <= min(1.1 * len(set(column)), 0.9 * len(column))
+
+
+def _count_runs(column: Sequence[str]) -> int:
+    return sum(1 for _ in itertools.groupby(column))
 
 
 def _are_fields(columns: Sequence[Row]) -> bool:

@@ -1,0 +1,57 @@
+"""Items and basket names as people and programs spell them in text. Parquet needs none of this."""
+
+import unicodedata
+
+import polars as pl
+
+from goeswith._core.delimited import BLANK
+from goeswith._core.errors import warn
+
+# How R, pandas, Excel and databases write a cell that has no value.
+_NO_VALUE = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "\\N")
+
+
+def tidy_items(column: pl.Series) -> pl.Series:
+    """A column of items, or of lists of them, with invisible differences and non-values removed."""
+    is_nested = column.dtype == pl.List(pl.String)
+    if not is_nested and column.dtype != pl.String:
+        return column
+    items = column.explode() if is_nested else column
+    # Four times as fast as Series.unique.
+    distinct = items.to_frame().lazy().unique().collect().to_series().drop_nulls().sort()
+    renamed = _plain_forms(distinct)
+    _warn_of_alike(distinct.replace(renamed).drop_nulls().unique().sort() if renamed else distinct)
+    if not renamed:
+        return column
+    if is_nested:
+        return column.list.eval(pl.element().replace(renamed)).list.drop_nulls()
+    return column.replace(renamed)
+
+
+def tidy_keys(column: pl.Series) -> pl.Series:
+    """A column of basket names. Among numbers and codes, NA names no basket, as it may a region."""
+    if column.dtype != pl.String or not (is_missing := column.is_in(["", *_NO_VALUE])).any():
+        return column
+    are_codes = column.filter(~is_missing).str.contains(r"\d").all()
+    return column.replace(["", *_NO_VALUE * are_codes], None)
+
+
+def _plain_forms(distinct: pl.Series) -> dict[str, str | None]:
+    unusual = distinct.filter(distinct.str.contains(r"[^ -~]|^ | $|^$"))
+    plain = (unicodedata.normalize("NFC", old).replace("\xa0", " ") for old in unusual)
+    forms = {old: new.strip(BLANK) or None for old, new in zip(unusual, plain, strict=True)}
+    for word in distinct.filter(distinct.is_in(_NO_VALUE)):
+        warn(f"{word!r} was taken for an empty cell, and is no item.")
+        forms[word] = None
+    return {old: new for old, new in forms.items() if old != new}
+
+
+def _warn_of_alike(distinct: pl.Series) -> None:
+    folded = distinct.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+    folded = folded.str.replace_many({"\u2019": "'", "\u2013": "-", "\u2014": "-"})
+    if (alike := folded.is_duplicated()).any():
+        one, other, *_ = distinct.filter(folded == folded.filter(alike)[0])
+        warn(
+            f"{alike.sum():,} items differ only in case or spelling, as {one!r} and {other!r} do. "
+            "They count as different items."
+        )
