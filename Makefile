@@ -27,7 +27,7 @@ bench: .venv/.bench
 	$(BIN)/python benchmarks/engine.py --details
 	$(BIN)/python benchmarks/engine.py --synthetic
 	$(BIN)/python benchmarks/engine.py --top
-	for script in mining_scale adapters levelwise mine_startup logs logs_accuracy \
+	for script in mining_scale adapters levelwise mine_command logs logs_accuracy \
 		clustering_speed fuzzy_c_means report; do $(BIN)/python benchmarks/$$script.py || exit; done
 
 papers: .venv/.bench

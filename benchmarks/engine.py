@@ -10,7 +10,6 @@ import argparse
 import contextlib
 import functools
 import gc
-import math
 import multiprocessing
 import re
 import statistics
@@ -102,9 +101,12 @@ def seconds(run, budget=0.6):
     return min(timings(run, budget))
 
 
-def fastest(runs):
-    """The quickest peer and its time. One that is far behind is cut off, which takes a process."""
-    best = (math.inf, "")
+def fastest(runs, patience=600):
+    """The quickest peer and its time. One that is far behind is cut off, which takes a process.
+
+    If none ends within `patience` seconds, that stands for its time, and the ratio is a floor.
+    """
+    best = (patience, "cut off")
     context = multiprocessing.get_context("fork")
     for name, run in runs.items():
         receiver, sender = context.Pipe(duplex=False)
@@ -112,7 +114,7 @@ def fastest(runs):
         process.start()
         sender.close()
         with contextlib.suppress(EOFError):
-            while receiver.poll(min(1.6 * best[0] + 0.2, 600)):
+            while receiver.poll(min(1.6 * best[0] + 0.2, patience)):
                 best = min(best, (receiver.recv(), name))
         process.kill()
         process.join()
@@ -134,7 +136,7 @@ def compare_with_peers(chosen, details):
         name, target, min_count, _ = case
         run = functools.partial(ours, inputs(name)[0], *case[1:])
         results, our_time = len(run()), seconds(run)
-        peer_time, peer = fastest(peers(*case))
+        peer_time, peer = fastest(peers(*case), max(12 * our_time, 5) if name in SYNTHETIC else 600)
         line = f"{name:13}{target:8}{min_count:>6}{results:>10}  ours {our_time:6.3f} s"
         line += f"  {peer:9}{peer_time:6.3f} s {peer_time / our_time:5.1f}x"
         for group in (target, "every case"):

@@ -1,4 +1,4 @@
-"""Time and peak memory of mining 2 and 20 million synthetic baskets from Parquet.
+"""What ten times as many synthetic baskets cost, from Parquet and in memory.
 
 python benchmarks/mining_scale.py [FOLDER]
 """
@@ -7,8 +7,10 @@ import json
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
+import engine
 import numpy as np
 import polars as pl
 from synthetic_baskets import as_column, themed_rows
@@ -37,9 +39,8 @@ def measure(files, kind):
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
-def main(folder):
-    files = write_files(folder, 20)
-    measure(files[:1], "all")  # Compiles.
+def from_parquet(files):
+    measure(files[:2], "closed")  # Compiles.
     for kind in ("all", "closed"):
         times = []
         for millions in (2, 20):
@@ -49,6 +50,18 @@ def main(folder):
         print(f"{kind:7}ten times the baskets take {times[1] / times[0]:.1f}x the time")
 
 
+def in_memory(files):
+    baskets = pl.read_parquet(files[:2])["items"].rechunk()
+    for target in ("all", "closed", "maximal", "rules"):
+        small, large = (
+            engine.seconds(partial(engine.ours, baskets[:rows], target, rows // 10_000, 0.1), 2)
+            for rows in (200_000, 2_000_000)
+        )
+        print(f"{target:8}in memory {small:.3f} s and {large:.3f} s: {large / small:.1f}x the time")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1] if sys.argv[1:] else scratch))
+        files = write_files(Path(sys.argv[1] if sys.argv[1:] else scratch), 20)
+        from_parquet(files)
+        in_memory(files)
