@@ -13,7 +13,7 @@ from goeswith._core.tasks import run_tasks
 from goeswith._mining.kernels.expand import Output, expand, measure
 from goeswith._mining.kernels.state import RECORD
 from goeswith._mining.query import ANY_SIZE, Query, TooManyError, max_items
-from goeswith._mining.sets import Sets, running_total
+from goeswith._mining.sets import Sets, blank, running_total
 
 # Past any limit, yet a page of such records cannot overflow.
 _COUNTLESS = 2**32
@@ -90,8 +90,8 @@ class Found:
         """The same, and given the number of `baskets`, each set's size and support."""
         starts, (n_sets, n_items) = self._run_starts()
         described = n_sets if baskets else 0
-        offsets, counts, sizes = (np.empty(n, np.int64) for n in (n_sets + 1, n_sets, described))
-        out = Output(offsets, np.empty(n_items, values.dtype), counts, sizes, np.empty(described))
+        offsets, counts, sizes = (blank(n, np.int64) for n in (n_sets + 1, n_sets, described))
+        out = Output(offsets, blank(n_items, values.dtype), counts, sizes, blank(described, float))
         offsets[0] = 0
 
         def write(number: int) -> None:

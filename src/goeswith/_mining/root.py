@@ -12,7 +12,7 @@ from goeswith._core.tasks import run_tasks
 from goeswith._mining.kernels.masks import MERGING_SPAN
 from goeswith._mining.kernels.root import encode_block, list_block
 from goeswith._mining.kernels.state import ENTRY, HEADER, LENGTH, Cells, Entries
-from goeswith._mining.sets import Sets, running_total
+from goeswith._mining.sets import Sets, blank, running_total
 from goeswith._mining.supports import SetIndex
 from goeswith._mining.vocabulary import Vocabulary
 
@@ -145,4 +145,4 @@ def allocate(size: int, dtype: Any) -> NDArray[Any]:
         raise LimitError(
             "One search cannot hold so many items. Raise the threshold, or pass a LazyFrame."
         )
-    return np.empty(size, dtype)
+    return blank(size, dtype)

@@ -19,7 +19,7 @@ from goeswith._mining.listcolumn import ListColumn
 from goeswith._mining.measures import LOWER_IS_BETTER, MEASURES
 from goeswith._mining.query import ANY_SIZE, fraction, max_items, whole_number
 from goeswith._mining.rules import BATCH, Rules, RuleShape, confident_rules, owner_batches
-from goeswith._mining.sets import Sets, running_total
+from goeswith._mining.sets import Sets, blank, running_total
 from goeswith._mining.supports import Supports
 from goeswith._mining.vocabulary import as_items, positions_in, warn_of_absent
 
@@ -191,10 +191,11 @@ def _table(
     rights = running_total(np.array([len(part.consequents.items) for part in parts]))
     lefts = running_total(np.array([sizes[part.owners].sum() for part in parts])) - rights
     left, right = (
-        Sets(np.zeros(rows[-1] + 1, np.int64), np.empty(cells[-1], values.dtype))
+        Sets(blank(rows[-1] + 1, np.int64), blank(cells[-1], values.dtype))
         for cells in (lefts, rights)
     )
-    numbers = {name: np.empty(rows[-1], int if name == "count" else float) for name in columns}
+    left.offsets[0] = right.offsets[0] = 0
+    numbers = {name: blank(rows[-1], int if name == "count" else float) for name in columns}
 
     def fill(index: int) -> None:
         rules, mine = parts[index], slice(rows[index], rows[index + 1])

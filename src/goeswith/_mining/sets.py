@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 
@@ -65,6 +66,11 @@ class Sets:
             )
             chosen &= has_it
         return chosen
+
+
+def blank(size: int, dtype: Any) -> NDArray[Any]:
+    """Like `np.empty`, from Arrow's pool, whose memory costs far fewer page faults."""
+    return np.frombuffer(pa.allocate_buffer(int(size) * np.dtype(dtype).itemsize), dtype)
 
 
 def running_total(sizes: NDArray[np.integer]) -> NDArray[np.int64]:
