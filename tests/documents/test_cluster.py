@@ -55,8 +55,9 @@ def test_labels_terms_and_summaries_are_the_clusters_own_words(result):
     for cluster, _, label, terms, summary in result.clusters.iter_rows():
         members = MAGAZINE.filter(result.labels == cluster)
         text = "\n".join(members["title"] + "\n" + members["text"])
-        assert all(re.search(rf"\b{phrase}\b", text) for phrase in [label, *terms])
-        assert not STOP_WORDS & {*label.lower().split(), *terms}
+        assert all(re.search(rf"\b{phrase}\b", text) for phrase in [*label.split(", "), *terms])
+        ends = {phrase.split()[end] for phrase in label.lower().split(", ") for end in (0, -1)}
+        assert not STOP_WORDS & {*ends, *terms}
         assert len(set(terms)) == 10
         sentences = re.split(r"(?<=\.) ", summary)
         assert all(sentence in text for sentence in sentences)
@@ -68,9 +69,10 @@ def test_a_label_takes_the_commonest_spelling():
     assert gw.cluster(texts, n_clusters=1).clusters["label"].to_list() == ["New York"]
 
 
-def test_the_query_stays_out_of_labels_and_terms():
+def test_the_query_is_no_term_and_no_phrase_of_a_label():
     clusters = gw.cluster(MAGAZINE, query="Passwords, bikes").clusters
-    assert not re.search("password|bike", str(clusters.select("label", "terms").rows()).lower())
+    said = [*clusters["terms"].explode(), *clusters["label"].str.split(", ").explode()]
+    assert not any(re.fullmatch("(password|bike)s?", phrase.lower()) for phrase in said)
 
 
 def test_seeds_are_documents_that_share_their_terms(result):
@@ -182,7 +184,7 @@ def test_chinese():
     ]
     found = gw.cluster(texts)
     assert found.score([0, 0, 0, 1, 1, 1])["f_measure"] == 1
-    assert all(label in "".join(texts) for label in found.clusters["label"])
+    assert all(part in "".join(texts) for part in found.clusters["label"].str.split(", ").explode())
 
 
 @pytest.mark.filterwarnings("ignore::goeswith.DataWarning")

@@ -47,7 +47,7 @@ def cluster(
         algorithm: The miner that finds those sets, as in `mine`.
         fuzziness: The exponent of fuzzy c-means, above 1.
         language: A name or ISO 639-1 code, or "auto" to detect it.
-        query: The search that found the documents. Its words stay out of labels and terms.
+        query: The search that found the documents. It is no term, and alone no label.
         seed: Decides the random choices. The same seed gives the same clusters.
         threads: How many threads to use. By default, one for each core.
         executor: A Dask client or a `concurrent.futures` executor to run the batches on.

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from goeswith._core.notebook import summary
 from goeswith._documents.columns import as_documents, full_texts
-from goeswith._documents.labels import spell_stems
+from goeswith._documents.keywords import spell_stems
 from goeswith._documents.language import Language
 from goeswith._documents.partition import Partition
 from goeswith._documents.terms import Terms, count_terms

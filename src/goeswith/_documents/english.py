@@ -1,6 +1,7 @@
 """What is known about English words: which say nothing of a topic, and which are nouns."""
 
 import functools
+import re
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -36,38 +37,40 @@ STOP_WORDS = frozenset(
 
 # What any page may say of itself, and the commonest stop words of a few pages in another language.
 # These count in clustering, but make poor names.
-VAGUE_WORDS = frozenset(
-    """
+VAGUE_WORDS = """
     answer article best click com copyright description detail example find first free good great
     home homepage inc include information latest link llc ltd new news note official online
     overview page people provide related resource search site summary synopsis time today top way
     website welcome www year
+    area blog contact feature front introduction kind name number part place result type user word
     and for the with auf das dem der des ein eine für ist mit nicht und von avec dans est les pour
-    que qui sur une del las los para por una che della di il não uma een het voor
-    """.split()  # noqa: SIM905
-)
+    que qui sur une de del el la le las los para por una che della di il não uma een het voor
+"""
 
 
-def part_of_speech(word: pl.Expr) -> pl.Expr:
-    """A lower-case word's commonest Penn Treebank tag. Most unknown words are names, NNP."""
+JOINING_WORDS = "of the and & for from in on to across against ' \u2019 s".split()  # noqa: SIM905
+
+# For words that the lexicon lacks.
+_ENDING = re.compile("(?:(?P<RB>ly)|(?P<VBN>[^e]ed)|(?P<JJ>ous|ical|able|less))$")
+
+
+def parts_of_speech(words: pl.Series) -> pl.Series:
+    """Each lower-case word's commonest Penn Treebank tag. Most unknown words are names, NNP."""
     lexicon = _lexicon()
-    row = pl.lit(lexicon["word"]).search_sorted(word).clip(upper_bound=len(lexicon) - 1)
-    known = pl.when(pl.lit(lexicon["word"]).gather(row) == word).then(
-        pl.lit(lexicon["tag"]).gather(row)
+    return pl.Series(
+        [lexicon.get(word) or _guess(word) for word in words.to_list()], dtype=pl.String
     )
-    endings = {"RB": "ly", "VBN": "[^e]ed", "JJ": "ous|ical|able|less"}
-    guesses = [
-        pl.when(word.str.contains(f"^.{{4,}}({ending})$")).then(pl.lit(tag))
-        for tag, ending in endings.items()
-    ]
-    return pl.coalesce(known, *guesses, pl.lit("NNP"))
+
+
+def _guess(word: str) -> str:
+    ending = _ENDING.search(word, 4)
+    return (ending and ending.lastgroup) or "NNP"
 
 
 @functools.cache
-def _lexicon() -> pl.DataFrame:
+def _lexicon() -> dict[str, str]:
     # Read as a file, because importing TextBlob imports all of NLTK.
     package = find_spec("textblob")
     assert package is not None and package.origin is not None
-    lines = pl.read_lines(Path(package.origin).parent / "en" / "en-lexicon.txt").to_series()
-    entries = lines.str.extract_groups(r"^(?<word>[a-z]+) (?<tag>[A-Z]+)").struct.unnest()
-    return entries.drop_nulls().unique("word", keep="first").sort("word").rechunk()
+    text = (Path(package.origin).parent / "en" / "en-lexicon.txt").read_text("utf-8")
+    return dict(reversed(re.findall(r"\n([a-z]+) ([A-Z]+)", text)))

@@ -1,96 +1,114 @@
-"""Naming each cluster with a phrase from its documents."""
+"""Naming each cluster by the phrase that its documents are about, or by two or three strands."""
 
-import polars as pl
+from itertools import pairwise
+from typing import NamedTuple
 
-from goeswith._documents.excerpts import Excerpts
-from goeswith._documents.language import Language
-from goeswith._documents.phrases import find_phrases
-from goeswith._documents.words import tokenise
+import numpy as np
 
-_TERMS = 10
-_CANDIDATES = 30
+from goeswith._documents.keywords import Keywords
+from goeswith._documents.phrases import Phrases
 
-
-def spell_terms(excerpts: Excerpts, keywords: pl.DataFrame) -> pl.DataFrame:
-    """`cluster, terms`: the best keywords, each as the cluster most often writes it."""
-    uses = excerpts.tokens.select(
-        "spelling", cluster=excerpts.sentences["cluster"].gather(excerpts.tokens["sentence"])
-    )
-    uses = uses.group_by("cluster", "spelling").len()
-    words = excerpts.vocabulary[uses["spelling"]].with_columns(uses["cluster"], uses["len"])
-    words = words.filter("topical").with_columns(pl.col("spelling").str.replace(r"^\s?-?", ""))
-    spelled = keywords.join(
-        _commonest(words, "cluster", "stem"), ["cluster", "stem"], maintain_order="left"
-    )
-    return spelled.group_by("cluster").agg(terms=pl.col("spelling").head(_TERMS))
+_CANDIDATES = 40
+_MOST_STRANDS = 3
+_MOST_CHARACTERS = 44
+# With this share of the documents covered, a further strand must add this share of what the first
+# did, and be in some of the documents at least. Past that, the label is complete.
+_COVERED, _LEAST_GAIN = (0.25, 0.45), (0.08, 0.25)
+_LEAST_SHARE = 0.1
+_IN_PASSING = 0.1  # A chance this small does not count towards that.
+# One word alone is seldom clear, even of the documents that have it.
+_LEFT_UNCLEAR = 0.4
+_ENOUGH_TO_COMPLETE = 0.25
+# Any phrase is in one document, so the first counts for less.
+_DISCOUNT = 0.7
 
 
-def spell_stems(stems: pl.Series, texts: pl.Series, language: Language) -> pl.Series:
-    """Each stem as the word that `texts` most often use for it."""
-    tokens = tokenise(texts)
-    uses = language.analyse(tokens.spellings).with_columns(len=tokens.frequencies())
-    words = _commonest(uses.filter("topical").rename({"word": "spelling"}), "stem")
-    return stems.replace(words["stem"], words["spelling"])
+class Label(NamedTuple):
+    text: str
+    phrases: list[int]
 
 
-def choose_labels(excerpts: Excerpts, keywords: pl.DataFrame, language: Language) -> pl.DataFrame:
-    """`cluster, label`: the best phrase that neither holds nor is part of an earlier label."""
-    phrases = find_phrases(excerpts, keywords, language)
-    best, key = _best(phrases), ["cluster", "phrase"]
-    spelled = best.join(_spell(phrases.join(best, key), excerpts), key, maintain_order="left")
-    candidates = spelled.group_by("cluster", maintain_order=True).agg("spelling", "stems")
+class _Strand(NamedTuple):
+    phrase: int
+    text: str
+    terms: set[int]
+    size: int
+    documents: float
 
-    taken: list[frozenset[str]] = []
-    labels = {}
-    for cluster, spellings, stems in candidates.iter_rows():
-        options = list(zip(spellings, (frozenset(some.split()) for some in stems), strict=True))
-        unlike = (o for o in options if not any(o[1] <= old or old <= o[1] for old in taken))
-        unequal = (option for option in options if option[1] not in taken)
-        if choice := next(unlike, None) or next(unequal, None):
-            labels[cluster] = choice[0]
-            taken.append(choice[1])
-    return pl.DataFrame(list(labels.items()), {"cluster": pl.Int32, "label": str}, orient="row")
-
-
-def _best(phrases: pl.DataFrame) -> pl.DataFrame:
-    """`cluster, phrase`, best first: weighty, in many of its documents and few of the others'."""
-    document, documents, size = pl.col("document"), pl.col("documents"), pl.col("size")
-    counted = phrases.group_by("cluster", "phrase").agg(
-        pl.first("weight", "size", "start"),
-        pl.mean("form"),
-        documents=document.n_unique(),
-        titles=document.filter(pl.col("place") == 0).n_unique(),
-    )
-    # Any run of words occurs once, so one document counts for little, and then length does too.
-    spread = documents - 0.9 + pl.col("titles") * (1 - 0.5 / documents)
-    length = size ** (0.7 / documents**2) * (size / 2).clip(1) ** 0.6
-    ownership = documents / documents.sum().over("phrase")
-    score = pl.col("weight") / length * pl.col("form") * spread**0.35 * ownership**0.5
-    ordered = counted.sort("cluster", -score.round(9), "start", "size")
-    best = ordered.filter(pl.int_range(pl.len()).over("cluster") < _CANDIDATES)
-    return best.select("cluster", "phrase")
-
-
-def _spell(uses: pl.DataFrame, excerpts: Excerpts) -> pl.DataFrame:
-    """`cluster, phrase, stems`, and the phrase's commonest `spelling`."""
-    span = pl.int_ranges("start", pl.col("start") + pl.col("size"))
-    parts = uses.with_row_index("use").with_columns(token=span).explode("token")
-    words = excerpts.vocabulary[excerpts.tokens["spelling"].gather(parts["token"])]
-    spelled = (
-        parts.with_columns(words["spelling"], words["stem"])
-        .group_by("use")
-        .agg(
-            pl.first("cluster", "phrase"),
-            pl.col("spelling").str.join().str.strip_chars(),
-            stems=pl.col("stem").str.join(" "),
-            len=1,
+    def completes(self, other: "_Strand") -> bool:
+        """As "dog breeds" does "dog", if enough of that word's documents have it."""
+        return (
+            other.size == 1
+            and other.terms <= self.terms
+            and self.documents >= _ENOUGH_TO_COMPLETE * other.documents
         )
-    )
-    return _commonest(spelled, "cluster", "phrase", "stems")
+
+    def goes_with(self, others: list["_Strand"]) -> bool:
+        short = sum(len(strand.text) for strand in (self, *others)) <= _MOST_CHARACTERS
+        return all(short and self.terms.isdisjoint(other.terms) for other in others)
 
 
-def _commonest(uses: pl.DataFrame, *keys: str) -> pl.DataFrame:
-    """For each value of the `keys`, the `spelling` with the greatest total `len`."""
-    totals = uses.group_by(*keys, "spelling").agg(pl.sum("len"))
-    ordered = totals.sort("len", "spelling", descending=True)
-    return ordered.unique(keys, keep="first").drop("len")
+def choose_labels(phrases: Phrases, keywords: Keywords, sizes: np.ndarray) -> list[Label]:
+    """For each cluster, phrases that no other label has. There may be none."""
+    documents = phrases.excerpts.first_documents
+    about = phrases.about
+    mass = about.sum(axis=1)
+    share = mass * (np.sqrt(sizes) / np.diff(documents))[phrases.cluster]
+    merit = phrases.merit * (share / np.bincount(phrases.name, share)[phrases.name]) ** 0.7
+    score = (merit * (mass - _DISCOUNT * about.max(axis=1).toarray())).round(9)
+
+    taken: set[str] = set()
+    labels = []
+    bounds = np.searchsorted(phrases.cluster, np.arange(len(sizes) + 1))
+    for cluster, (start, end) in enumerate(pairwise(bounds)):
+        own = start + np.flatnonzero(score[start:end] > 0)
+        best = own[np.argsort(-score[own], kind="stable")[:_CANDIDATES]]
+        chances = about[best][:, documents[cluster] : documents[cluster + 1]].toarray()
+        labels.append(_cover(best, merit[best], chances, phrases, keywords, taken))
+    return labels
+
+
+def _cover(
+    candidates: np.ndarray,
+    merit: np.ndarray,
+    chances: np.ndarray,
+    phrases: Phrases,
+    keywords: Keywords,
+    taken: set[str],
+) -> Label:
+    """Take the phrases that each cover the most documents that are still left, until few are.
+
+    They must not be `taken` yet, and are afterwards.
+    """
+    left, mass = np.ones(chances.shape[1]), chances.sum(axis=1)
+    strands: list[_Strand] = []
+    first_gain = least = 0.0
+    while len(strands) < _MOST_STRANDS and merit.any():
+        news = chances * left
+        gains = (merit * (news.sum(axis=1) - _DISCOUNT * news.max(axis=1))).round(9)
+        pick = gains.argmax()
+        if gains[pick] <= least:
+            break
+        merit[pick] = 0
+        new = _strand(candidates[pick], mass[pick], phrases, keywords)
+        kept = [old for old in strands if not new.completes(old)]
+        if new.text.lower() in taken or not new.goes_with(kept):
+            continue
+        strands, first_gain = [*kept, new], first_gain or gains[pick]
+        taken.add(new.text.lower())
+        left *= chances[pick] == 0 if phrases.section[new.phrase] else 1 - chances[pick] ** 0.7
+        merit[(chances > _IN_PASSING).mean(axis=1) < _LEAST_SHARE] = 0
+        covered = 1 - left.mean()
+        if len(strands) == new.size == 1:
+            least, left = first_gain * _LEAST_GAIN[0], np.maximum(left, _LEFT_UNCLEAR)
+        elif covered < _COVERED[-1]:
+            least = first_gain * np.interp(covered, _COVERED, _LEAST_GAIN)
+        else:
+            break
+    return Label(", ".join(one.text for one in strands), [one.phrase for one in strands])
+
+
+def _strand(phrase: int, mass: float, phrases: Phrases, keywords: Keywords) -> _Strand:
+    span = phrases.spans(phrase)[0]
+    terms = set(keywords.term[span][keywords.weight[span] > 0].tolist())
+    return _Strand(phrase, phrases.spell(phrase), terms, span.stop - span.start, mass)

@@ -10,7 +10,7 @@ import stopwordsiso
 
 from goeswith._core.errors import InputError
 from goeswith._documents import english
-from goeswith._documents.words import tokenise
+from goeswith._documents.words import bare, tokenise
 
 NAMES = dict(
     entry.split(":")
@@ -97,6 +97,8 @@ class Language:
 
 @functools.lru_cache(16)
 def stems_in(text: str, language: Language) -> list[str]:
+    if not text:
+        return []
     return language.analyse(tokenise(pl.Series([text])).spellings)["stem"].to_list()
 
 
@@ -124,7 +126,9 @@ def _detect(texts: pl.Series) -> Language:
 
     found: list[str] = []
     hits = _all_stop_words().join(words, on="word")
-    enough = pl.len() >= _MIN_STOP_WORDS, pl.sum("count") >= _MIN_STOP_SHARE * total
+    # Less its commonest, which may be what the texts are about: "sea" is a Spanish stop word.
+    spread = pl.sum("count") - pl.max("count")
+    enough = pl.len() >= _MIN_STOP_WORDS, spread >= _MIN_STOP_SHARE * total
     while len(present := hits.group_by("code").having(*enough).agg(pl.sum("count"))):
         best = present.sort(-pl.col("count"), pl.col("code") != "en", "code")["code"][0]
         found.append(best)
@@ -138,7 +142,7 @@ def _detect(texts: pl.Series) -> Language:
 
 
 def _fold(spellings: pl.Series, code: str) -> pl.Series:
-    words = spellings.str.replace(r"^\s?-?", "").str.normalize("NFKC")
+    words = bare(spellings).str.normalize("NFKC")
     # Plain lower-casing leaves a loose dot on İ, and in Turkish gives I a dot that it lacks.
     capitals = {"İ": "i", "I": "\N{LATIN SMALL LETTER DOTLESS I}" if code == "tr" else "i"}
     return words.str.replace_many(capitals).str.to_lowercase()

@@ -1,79 +1,168 @@
-"""Finding the runs of a cluster's keywords that could be its label."""
+"""The phrases of each cluster, and how good a name each would make."""
 
-import polars as pl
+from collections import Counter
+from dataclasses import dataclass
 
-from goeswith._documents.english import part_of_speech
-from goeswith._documents.excerpts import Excerpts
-from goeswith._documents.language import Language
+import numpy as np
+from scipy import sparse
+
+from goeswith._documents.excerpts import SECTION, TITLE, Excerpts
+from goeswith._documents.grammar import Words
+from goeswith._documents.keywords import Keywords
 
 _LONGEST = 4
 
-# How well a phrase serves as a name, if it falls short of a phrase of plain nouns, which has 1.
-_NO_NOUN_PHRASE = 0.1
-_GERUND = 0.5
-_JARGON = 0.5
-_PROPER_NAME = 0.8
+# The chance that a document is about a phrase, from one use of it at these places:
+_PLACES = (TITLE, 1, 3, 4)
+_CHANCES = (0.8, 0.4, 0.35, 0.2)
+_ASIDE = 0.2  # Times that: in code, in brackets, or where a site speaks of itself.
+_CODE = r"[{}=\\]|[A-Za-z0-9][_(][A-Za-z0-9_)]|;$"
+
+# What a phrase of 0 to 4 telling words is worth. Two say much more than one, but any run of words
+# occurs once, so length is no virtue in a phrase that a single document has.
+_WORTH_IF_SHARED = (0, 1, 2.3, 2.5, 2.5)
+_WORTH_IF_NOT = (0, 1, 1.2, 1, 0.6)
+_IN_NO_TITLE = (0.6, 0.15)  # Again if shared, and if not.
+_FOR_EACH_JOIN = (0.75, 0.3)
+_FRAGMENT = 0.2
+_SECTION = (2.5, 1.5)  # With a name of several words, and of one.
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_CLUSTER_BITS = 20
 
 
-def find_phrases(excerpts: Excerpts, keywords: pl.DataFrame, language: Language) -> pl.DataFrame:
-    """One row for each use: `cluster, document, place`, and the `start` and `size` in tokens.
+@dataclass(frozen=True)
+class Phrases:
+    """Phrases in order of their cluster. Those with the same stems in one cluster are one."""
 
-    `phrase` is a hash of the stems, `weight` the sum of their weights, and `form` as above.
-    """
-    words = _grammar(excerpts.vocabulary, language)[excerpts.tokens["spelling"]]
-    sentence = excerpts.tokens["sentence"]
-    places = excerpts.sentences.select("cluster", "document", "place")[sentence]
-    tokens = words.with_columns(*places, sentence).with_row_index("start")
-    tokens = tokens.with_columns(continued=pl.col("hyphenated").shift(-1, fill_value=False))
-    weights = keywords.with_columns(pl.col("stem").hash())
-    tokens = tokens.filter("topical").join(weights, ["cluster", "stem"], maintain_order="left")
-    return pl.concat(_runs(tokens, size) for size in range(1, _LONGEST + 1))
+    cluster: np.ndarray
+    name: np.ndarray  # The same number for the same phrase in another cluster.
+    merit: np.ndarray
+    section: np.ndarray  # Whether it is the name of one.
+    about: sparse.csr_array  # Phrases x documents: the chance that it is about the phrase.
+    uses: sparse.csr_array  # Phrases x tokens: at the first of each use, the one after its last.
+    excerpts: Excerpts
+
+    def spans(self, phrase: int) -> list[slice]:
+        """The tokens of each use."""
+        uses = slice(*self.uses.indptr[phrase : phrase + 2])
+        return list(map(slice, self.uses.indices[uses].tolist(), self.uses.data[uses].tolist()))
+
+    def spell(self, phrase: int) -> str:
+        """Its commonest spelling, unless that shouts and another is nearly as common."""
+        spellings, spelling = self.excerpts.spellings, self.excerpts.spelling
+        written = Counter("".join(spellings[spelling[span]]) for span in self.spans(phrase))
+        shouts = {text: text.isupper() and " " in text.strip() for text in written}
+        return max(written, key=lambda text: written[text] / (1 + 3 * shouts[text])).lstrip(" -")
 
 
-def _grammar(vocabulary: pl.DataFrame, language: Language) -> pl.DataFrame:
-    """What each spelling can do in a phrase: stand in it at all, and be its last word or `head`."""
-    spelling, word, tag = pl.col("spelling"), pl.col("word"), pl.col("tag")
-    tags = part_of_speech(word) if language.code == "en" else pl.lit("NN")
-    unknown = (tag == "NNP") & spelling.str.contains("^ [a-z]")
-    jargon = pl.when(unknown | word.str.contains("_|^[a-z]{2}$")).then(_JARGON)
-    name = pl.when(spelling.str.contains("^ [A-Z]"), language.code == "en").then(_PROPER_NAME)
-    noun = pl.when(tag.str.starts_with("NN")).then(1.0).when(tag == "VBG").then(_GERUND)
-    return vocabulary.with_columns(tag=tags).select(
-        "topical",
-        pl.col("stem").hash(),
-        hyphenated=spelling.str.contains("^-."),
-        fits=tag.str.contains("^(?:NN|JJ$|VB[GN]?$)"),
-        head=noun.otherwise(_NO_NOUN_PHRASE) * name.otherwise(1.0),
-        plain=jargon.otherwise(1.0),
+def find_phrases(excerpts: Excerpts, words: Words, keywords: Keywords) -> Phrases:
+    uses = _Uses(excerpts, words)
+    about = sparse.csr_array((np.log1p(-uses.chance), (uses.phrase, excerpts.document[uses.start])))
+    about.data = -np.expm1(about.data)
+    shared = np.diff(about.indptr) > 1
+
+    fit = words.as_first[uses.first] * words.as_last[uses.last]
+    form = uses.mean(fit * np.exp(uses.total(np.log(words.as_any))))
+    joins = uses.mean(uses.total(words.joined) - words.joined[uses.first])
+    sound = (form > _FRAGMENT) * np.where(shared, 1, 0.9 * (joins == 0))
+    weight = uses.total(keywords.weight[words.token])[uses.example]
+    titled = uses.mean(excerpts.place[uses.start] <= TITLE) > 0
+    merit = (
+        form
+        * _worth(uses, words, shared)
+        * (1 - (1 - _FRAGMENT) * uses.share_within(sound) ** 2)
+        * np.where(shared, *_FOR_EACH_JOIN) ** joins
+        * np.where(titled, 1, np.where(shared, *_IN_NO_TITLE))
+        * (0.1 + np.minimum(weight, 1)) ** 0.4
+    )
+    # The name of a section was made to be one.
+    section = words.section[uses.first[uses.example]]
+    merit[section] = np.where(uses.stop - uses.start > 1, *_SECTION)[uses.example[section]]
+    return Phrases(
+        excerpts.cluster[uses.start[uses.example]],
+        np.unique(uses.hash[uses.example], return_inverse=True)[1],
+        merit,
+        section,
+        about,
+        sparse.csr_array((uses.stop, (uses.phrase, uses.start))),
+        excerpts,
     )
 
 
-def _runs(tokens: pl.DataFrame, size: int) -> pl.DataFrame:
-    """The phrases of `size` keywords that stood side by side, none of them twice."""
+class _Uses:
+    """Every run of words, from its `first` to its `last`, as a use of some `phrase`."""
 
-    def each(name: str) -> list[pl.Expr]:
-        return [pl.col(name).shift(-offset).alias(f"{name}{offset}") for offset in range(size)]
+    def __init__(self, excerpts: Excerpts, words: Words) -> None:
+        follows = np.append(words.follows, False)
+        firsts, hashes, parts = [np.arange(len(words.stem))], [words.stem], []
+        # One word more than a label may have, to tell which of those are cut short.
+        for size in range(1, _LONGEST + 1):
+            grown = np.flatnonzero(follows[firsts[-1] + size])
+            parts.append(sum(map(len, firsts[:-1])) + np.array([grown, grown + 1]))
+            firsts.append(firsts[-1][grown])
+            hashes.append(hashes[-1][grown] * _MIXER ^ words.stem[firsts[-1] + size])
+        self.first, self.hash = np.concatenate(firsts), np.concatenate(hashes)
+        self.last = np.concatenate([first + extra for extra, first in enumerate(firsts)])
+        self.start, self.stop = words.token[self.first], words.stop[self.last]
+        self.chance = _chances(excerpts)[self.start]
+        # For each use of several words, the two that are one word shorter.
+        self._parts = np.hstack(parts)
 
-    def last(name: str) -> pl.Expr:
-        return each(name)[-1]
+        clusters = excerpts.cluster[self.start].astype(np.uint64) << (64 - _CLUSTER_BITS)
+        keys, self.phrase = np.unique(clusters | self.hash >> _CLUSTER_BITS, return_inverse=True)
+        self.example = np.empty(len(keys), np.intp)
+        self.example[self.phrase] = np.arange(len(self.phrase))
+        self._mass = np.bincount(self.phrase, self.chance)
 
-    stems = each("stem")
-    form = pl.when(*each("fits")).then(last("head")).otherwise(_NO_NOUN_PHRASE)
-    usable = pl.all_horizontal(
-        last("start") == pl.col("start") + size - 1,
-        last("sentence") == pl.col("sentence"),
-        ~pl.col("hyphenated") & ~last("continued"),
-        *(stem != earlier for index, stem in enumerate(stems) for earlier in stems[:index]),
+    def total(self, of_words: np.ndarray) -> np.ndarray:
+        """For each use, the sum over its words."""
+        sums = np.concatenate([[0], np.cumsum(of_words)])
+        return sums[self.last + 1] - sums[self.first]
+
+    def mean(self, of_uses: np.ndarray) -> np.ndarray:
+        """For each phrase, the mean over its uses."""
+        return np.bincount(self.phrase, of_uses * self.chance) / self._mass
+
+    def share_within(self, counted: np.ndarray) -> np.ndarray:
+        """For each phrase, the largest share of its uses that lies within one longer phrase."""
+        longer = self.phrase[self.last > self.first]
+        within = np.zeros(len(self._mass))
+        for part in self._parts:
+            np.maximum.at(within, self.phrase[part], (counted * self._mass)[longer])
+        return np.minimum(within / self._mass, 1)
+
+
+def _worth(uses: _Uses, words: Words, shared: np.ndarray) -> np.ndarray:
+    """By how much a phrase says. The query says something only beside another word."""
+    telling, asked, numbers = (
+        uses.total(marks)[uses.example] for marks in (words.telling, words.asked, words.number)
     )
-    runs = tokens.select(
-        "cluster",
-        "document",
-        "place",
-        "start",
-        size=size,
-        phrase=pl.struct(stems).hash(),
-        weight=pl.sum_horizontal(each("weight")),
-        form=form * pl.min_horizontal(each("plain")),
-        usable=usable,
+    size, last = (uses.last - uses.first + 1)[uses.example], uses.last[uses.example]
+    vague = size - telling - asked - numbers
+    # "Search engine" gains more by its vague word than "engine news" does.
+    said = (
+        telling
+        + 0.5 * numbers
+        + vague * np.where(words.telling[last], 0.6, 0.05 + 0.1 * (telling > 0))
     )
-    return runs.filter("usable").drop("usable")
+    said += 0.4 * (asked > 0) * (telling + numbers > 0)
+    steps = np.arange(_LONGEST + 1)
+    worth = np.interp(said, steps, _WORTH_IF_SHARED), np.interp(said, steps, _WORTH_IF_NOT)
+    return np.where(shared, *worth) * (size <= _LONGEST)
+
+
+def _chances(excerpts: Excerpts) -> np.ndarray:
+    """For each token, the chance that its document is about a phrase that starts there."""
+    place, copies, text, signed = excerpts.sentences["place", "copies", "text", "signed"]
+    chance = np.interp(place, _PLACES, _CHANCES) * excerpts.sentences["share"].to_numpy()
+    chance[((text.str.contains(_CODE) | signed) & (place > TITLE)).to_numpy()] *= _ASIDE
+    # A sentence that several documents have is a template's or a quotation, and counts once.
+    chance /= copies.to_numpy() ** np.interp(place, (SECTION, TITLE, 1), (0, 0.5, 1))
+
+    word = excerpts.vocabulary["word"]
+    steps = (word == "(").to_numpy().astype(int) - (word == ")").to_numpy()
+    depth = np.concatenate([[0], np.cumsum(steps[excerpts.spelling])])
+    starts = np.searchsorted(excerpts.sentence, np.arange(len(place)))
+    aside = (depth[1:] > depth[starts][excerpts.sentence]) & (excerpts.place > TITLE)
+    return chance[excerpts.sentence] * np.where(aside, _ASIDE, 1)

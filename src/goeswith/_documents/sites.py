@@ -1,11 +1,10 @@
 """Taking out what the pages of a site repeat: menus, footers and the site's name in titles."""
 
-import re
 from collections import Counter, defaultdict
 
 from goeswith._documents.pages import Page
+from goeswith._documents.titles import TITLE_BREAK
 
-_TITLE_BREAK = re.compile(r"( [-|\u00b7\u00bb\u2013\u2014\u2022] | :: )")
 _FEW_PAGES = 3
 _MANY_PAGES = 10
 
@@ -23,25 +22,24 @@ def without_repeats(pages: dict[str, tuple[str, Page]]) -> dict[str, Page]:
 class _Template:
     def __init__(self, pages: list[Page]) -> None:
         self._blocks = Counter(block for page in pages for block in set(page.blocks))
-        self._title_parts = Counter(
-            p for page in pages for p in set(_TITLE_BREAK.split(page.title))
-        )
+        self._title_parts = Counter(p for page in pages for p in set(TITLE_BREAK.split(page.title)))
         self._most = max(min(_FEW_PAGES, len(pages)), len(pages) // 2 + 1, 2)
         self._many = min(max(_MANY_PAGES, len(pages) / 10), self._most)
 
     def remove_from(self, page: Page) -> Page:
         """Drop blocks on most pages, links on a few, and at either end, blocks on many."""
-        blocks = [
-            block
-            for block, linked in zip(page.blocks, page.linked, strict=True)
-            if self._blocks[block] < (min(_FEW_PAGES, self._most) if linked else self._most)
-        ]
+        marked = list(zip(page.blocks, page.linked, strict=True))
+        # A table of contents is mostly links, and keeps them though other tables have them too.
+        rare = ((block, linked) for block, linked in marked if self._blocks[block] < self._many)
+        is_contents = sum(len(block) if linked else -len(block) for block, linked in rare) > 0
+        few = self._many if is_contents else min(_FEW_PAGES, self._most)
+        blocks = [b for b, linked in marked if self._blocks[b] < (few if linked else self._most)]
         own = [index for index, block in enumerate(blocks) if self._blocks[block] < self._many]
         blocks = blocks[own[0] : own[-1] + 1] if own else blocks
         return Page(self._title(page.title), blocks, [False] * len(blocks))
 
     def _title(self, title: str) -> str:
-        parts = _TITLE_BREAK.split(title)  # With the breaks at the odd places.
+        parts = TITLE_BREAK.split(title)  # With the breaks at the odd places.
         own = [i for i in range(0, len(parts), 2) if self._title_parts[parts[i]] < self._many]
         if own:
             return "".join(parts[own[0] : own[-1] + 1])

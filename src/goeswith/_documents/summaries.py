@@ -1,91 +1,132 @@
 """Summarising each cluster in a few of its own sentences."""
 
-import re
+from itertools import pairwise
 
+import numpy as np
 import polars as pl
+from scipy import sparse
 
-from goeswith._documents.excerpts import Excerpts
+from goeswith._documents.excerpts import LATER, SECTION, STOPS, TITLE, Excerpts
+from goeswith._documents.keywords import Keywords
 
 _SENTENCES = 3
-_ENOUGH_CHARACTERS = 220
+_ENOUGH_CHARACTERS = 200
+_SHORT = 50
 _CANDIDATES = 60
 # What is left of a keyword's weight once the summary has used it.
-_SAID = 0.2
+_SAID = 0.25
 _MAX_OVERLAP = 0.5
+# A further sentence must be this good beside the first: better one sentence than one and rubbish.
+_LEAST_GAIN = 0.2
+_NAMES_THE_TOPIC = 1.0
+# For the first sentence of a document whose title is the label.
+_INTRODUCES_THE_TOPIC = 15.0
 
-_FINISHED = "[.!?\u3002\uff01\uff1f\u0964\u061f]$"
-_PROSE = rf"^[\p{{L}}\p{{N}}].*[^0-9A-Z]{_FINISHED}"
-_CODE = r"[{}<>=|\\_@*#\[\]]|\(\)|\.\.\.|\u2026|://"
+_PROSE = rf"^[\p{{L}}\p{{N}}].*(?:[^0-9A-Z.]|[A-Za-z][A-Z])[{STOPS}]$"
+_CODE = r"[{}<>=|\\@*#\[\]]|\(\)|\.\.\.|\u2026|://"
 _LEANS_ON_ANOTHER = (
-    r"(?i)^(?:and|but|so|also|however|he|she|it|its|they|his|her|their|this|these|those|that"
-    r"|such|then|thus|therefore|i|we|see|note|for example|otherwise|meanwhile)(?-u:\b)"
+    r"(?i-u)^(?:and|but|so|also|however|he|she|it|its|they|his|her|their|this|these|those|that|such"
+    r"|then|thus|therefore|see|note|for example|otherwise|meanwhile|here|if|both|some|the other)\b"
 )
+_SPEAKS_TO_THE_READER = r"(?-u:\b(?:I|[Ww]e|[Yy]our?|[Oo]ur|[Mm]y)\b)|[?!]$"
 
 
-def summarise(excerpts: Excerpts, keywords: pl.DataFrame) -> pl.DataFrame:
-    """`cluster, summary`: sentences that each add the most keywords not yet used."""
-    candidates = _candidates(excerpts, keywords).partition_by("cluster", as_dict=True)
-    rows = [(cluster, _summary(sentences)) for (cluster,), sentences in candidates.items()]
-    return pl.DataFrame(rows, {"cluster": pl.Int32, "summary": str}, orient="row")
+def summarise(excerpts: Excerpts, keywords: Keywords, labels: list[list[list[slice]]]) -> list[str]:
+    """For each cluster, sentences that each add the most keywords not yet used.
+
+    `labels` has, for each phrase of each cluster's label, the tokens of its uses. Each such phrase
+    counts as one more keyword.
+    """
+    weights = _weights(excerpts, keywords, labels)
+    quality = _quality(excerpts.sentences.with_columns(named=_named(excerpts, labels)))
+    score = (quality * weights.sum(axis=1)).round(12)
+    bounds = np.searchsorted(excerpts.sentences["cluster"], np.arange(len(labels) + 1))
+    summaries = []
+    for start, end in pairwise(bounds):
+        best = start + np.argsort(-score[start:end], kind="stable")[:_CANDIDATES]
+        some = weights[best]
+        texts = [excerpts.texts[sentence] for sentence in best]
+        summaries.append(_summary(texts, quality[best], some[:, np.unique(some.indices)].toarray()))
+    return summaries
 
 
-def _candidates(excerpts: Excerpts, keywords: pl.DataFrame) -> pl.DataFrame:
-    """The best sentences, each with its `quality`, and its keywords' `stem` and `weight`."""
-    words = excerpts.vocabulary.select("stem", "topical")[excerpts.tokens["spelling"]]
-    sentence = excerpts.tokens["sentence"]
-    words = words.with_columns(sentence, excerpts.sentences["cluster"].gather(sentence))
-    words = words.filter("topical").join(keywords, ["cluster", "stem"], maintain_order="left")
-    words = words.unique(["sentence", "stem"], keep="first", maintain_order=True)
-    sentences = excerpts.sentences.with_row_index("sentence").cast({"sentence": pl.Int32})
-    sentences = sentences.with_columns(quality=_quality()).join(
-        words.group_by("sentence").agg("stem", "weight"), "sentence"
-    )
-    score = (pl.col("quality") * pl.col("weight").list.sum()).round(9)
-    ordered = sentences.sort("cluster", -score, "sentence")
-    return ordered.filter(pl.int_range(pl.len()).over("cluster") < _CANDIDATES)
+def _weights(
+    excerpts: Excerpts, keywords: Keywords, labels: list[list[list[slice]]]
+) -> sparse.csr_array:
+    """Sentences x keywords, each counted once in a sentence."""
+    term, weight = keywords.term.copy(), keywords.weight.copy()
+    width = term.max(initial=0) + 1
+    for phrases in labels:
+        for column, spans in enumerate(phrases):
+            starts = [span.start for span in spans]
+            term[starts] = width + column
+            weight[starts] += _NAMES_THE_TOPIC
+    width += max(map(len, labels))
+    tokens = np.flatnonzero(weight)
+    pairs = excerpts.sentence[tokens] * np.int64(width) + term[tokens]
+    tokens = tokens[np.unique(pairs, return_index=True)[1]]
+    entries = weight[tokens], (excerpts.sentence[tokens], term[tokens])
+    return sparse.csr_array(entries, (len(excerpts.sentences), width))
 
 
-def _quality() -> pl.Expr:
-    """How well a sentence reads on its own. Documents tend to open with what they are about."""
-    text, rank = pl.col("text"), pl.col("rank")
-    prose = text.str.contains(_PROSE)
-    place = prose.cum_sum().over("document").clip(1)
+def _named(excerpts: Excerpts, labels: list[list[list[slice]]]) -> np.ndarray:
+    """For each sentence, the share of its document's title that the label's phrases make up."""
+    spans = [span for phrases in labels for some in phrases for span in some]
+    starts, stops = np.array([(span.start, span.stop) for span in spans], int).reshape(-1, 2).T
+    shares = (stops - starts) / np.bincount(excerpts.sentence)[excerpts.sentence[starts]]
+    shares *= excerpts.place[starts] == TITLE
+    named = np.bincount(excerpts.document[starts], shares, excerpts.first_documents[-1])
+    return named[excerpts.sentences["document"]]
+
+
+def _quality(sentences: pl.DataFrame) -> np.ndarray:
+    """How well each reads on its own. Documents tend to open with what they are about."""
+    text, document = pl.col("text"), pl.col("document")
+    sentences = sentences.with_columns(prose=text.str.contains(_PROSE) & (pl.col("place") > TITLE))
+    sentences = sentences.with_columns(prose_so_far=pl.col("prose").cum_sum().over(document))
+    place = pl.when(pl.col("place") < LATER).then("prose_so_far").otherwise(LATER)
     length = text.str.len_bytes()
+    introduces = pl.col("named") ** 2 * (pl.col("prose") & (place == 1) & (length >= _SHORT))
+    capitals = text.str.count_matches(" [A-Z]") > 0.6 * text.str.count_matches(" ", literal=True)
+    faults = [
+        (pl.col("place") == SECTION, 1e-9),  # It may be another cluster's.
+        (~pl.col("prose"), 0.25),
+        (length < _SHORT, 0.3),
+        (pl.col("copies") > 2, 0.5),
+        (pl.col("signed"), 0.4),
+        (capitals, 0.5),
+        (text.str.contains("^[a-z]"), 0.5),
+        (text.str.contains(_CODE), 0.3),
+        (text.str.contains(_LEANS_ON_ANOTHER) & (introduces < 1), 0.3),
+        (text.str.contains(_SPEAKS_TO_THE_READER), 0.6),
+        (text.str.count_matches(",", literal=True) * 25 > length, 0.5),
+        (text.str.count_matches('["()\u201c\u201d]') % 2 == 1, 0.3),
+    ]
+    opening = 0.6 + 2 / place.clip(1) + _INTRODUCES_THE_TOPIC * introduces
+    rank = (document - document.min()).truediv(document.n_unique()).over("cluster")
+    marks = sentences.select(
+        (opening * (1 - rank / 2) / (length + 80)).alias("quality"),
+        *(fault.alias(str(number)) for number, (fault, _) in enumerate(faults)),
+    ).to_numpy()
+    return marks[:, 0] * np.exp(marks[:, 1:] @ np.log([factor for _, factor in faults]))
 
-    def penalty(condition: pl.Expr, factor: float) -> pl.Expr:
-        return pl.when(condition).then(factor).otherwise(1.0)
 
-    return (
-        (1 + 1.5 / place)
-        * (1 - rank / rank.max().over("cluster") / 2)
-        / (length + 80)
-        * penalty(pl.len().over("text") > 2, 0.5)
-        * penalty(length < 50, 0.3)
-        * penalty(~prose, 0.3)
-        * penalty(text.str.contains(_CODE), 0.3)
-        * penalty(text.str.contains(_LEANS_ON_ANOTHER), 0.5)
-        * penalty(text.str.count_matches('["\u201c\u201d]') % 2 == 1, 0.3)
-    )
-
-
-def _summary(candidates: pl.DataFrame) -> str:
-    remaining = candidates.to_dicts()
-    chosen: list[str] = []
-    said: set[str] = set()
-
-    def gain(sentence: dict) -> float:
-        pairs = zip(sentence["stem"], sentence["weight"], strict=True)
-        return sentence["quality"] * sum(w * (_SAID if stem in said else 1) for stem, w in pairs)
-
-    while remaining and len(chosen) < _SENTENCES and sum(map(len, chosen)) < _ENOUGH_CHARACTERS:
-        best = max(remaining, key=gain)
-        chosen.append(best["text"])
-        if not re.search(_FINISHED, best["text"]):
+def _summary(texts: list[str], quality: np.ndarray, weights: np.ndarray) -> str:
+    chosen: dict[str, float] = {}
+    held, said = weights > 0, np.zeros(weights.shape[1], bool)
+    finished = np.array([text[-1] in STOPS and not text.endswith("..") for text in texts])
+    least = 0.0
+    while len(chosen) < _SENTENCES and sum(map(len, chosen)) < _ENOUGH_CHARACTERS:
+        new = (held & said).sum(axis=1) <= _MAX_OVERLAP * held.sum(axis=1)
+        gains = (new * quality * (weights @ np.where(said, _SAID, 1))).round(12)
+        best = gains.argmax()
+        if gains[best] <= least:
+            break
+        chosen[texts[best]] = quality[best]
+        if not finished[best]:
             break  # The next sentence would run on from it.
-        said.update(best["stem"])
-        remaining = [
-            other
-            for other in remaining
-            if len(said.intersection(other["stem"])) <= _MAX_OVERLAP * len(other["stem"])
-        ]
-    return " ".join(chosen)
+        quality = quality * finished
+        said |= held[best]
+        least = least or gains[best] * _LEAST_GAIN
+    # The one that best stands on its own comes first.
+    return " ".join(sorted(chosen, key=lambda text: -round(chosen[text], 12)))

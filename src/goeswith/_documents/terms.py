@@ -12,7 +12,7 @@ from scipy import sparse
 
 from goeswith._core.progress import progress
 from goeswith._core.tasks import run_tasks, thread_count
-from goeswith._documents.english import part_of_speech
+from goeswith._documents.english import parts_of_speech
 from goeswith._documents.language import Language
 from goeswith._documents.words import tokenise
 
@@ -93,7 +93,7 @@ def _count_batch(texts: pl.Series, language: Language, nouns: bool) -> Terms:
     stems = terms.drop_nulls().unique().sort()
     columns, width = positions(terms, stems), len(stems)
     if nouns and language.code == "en":
-        tags = words.select(part_of_speech(pl.col("word"))).to_series()
+        tags = parts_of_speech(words["word"])
         columns[(columns >= 0) & ~tags.str.starts_with("NN").to_numpy()] += width
     both = tokens.count(columns, 2 * width)
     # Nouns come first in a row, so one that starts with another word has none.

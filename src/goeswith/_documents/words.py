@@ -54,6 +54,11 @@ def tokenise(texts: pl.Series) -> Tokens:
     return Tokens(chunks, *_encode(tokens.to_arrow()))
 
 
+def bare(spellings: pl.Series) -> pl.Series:
+    """Tokens without the space or hyphen before them."""
+    return spellings.str.strip_chars_start().str.strip_prefix("-")
+
+
 def _encode(lists: pa.Array) -> tuple[sparse.csr_array, pl.Series]:
     encoded = lists.flatten().dictionary_encode()
     starts = np.from_dlpack(lists.offsets)
