@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import pyarrow.compute as pc
 from scipy import sparse
 
 from goeswith._core.progress import progress
@@ -71,10 +72,9 @@ def count_terms(
 
 
 def positions(values: pl.Series, among: pl.Series) -> np.ndarray:
-    """Where each value stands in the sorted series `among`, or -1."""
-    found = among.search_sorted(values).to_numpy().astype(np.int32)
-    there = (among.extend_constant(None, 1).gather(found) == values).fill_null(False)
-    return np.where(there.to_numpy(), found, -1)
+    """Where each value stands in `among`, or -1."""
+    found = pc.index_in(values.to_arrow(), among.to_arrow())
+    return pl.Series(found).fill_null(-1).to_numpy(writable=True)
 
 
 def batches(texts: pl.Series, threads: int | None = None) -> Iterator[pl.Series]:
