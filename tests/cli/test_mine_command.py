@@ -138,3 +138,16 @@ def test_online_retail_from_the_raw_file_to_one_products_rules(shared_data):
     invoices = pl.read_csv(path, infer_schema=False).group_by("InvoiceNo").agg("StockCode")
     both = sum({product, "22697"} <= set(codes) for codes in invoices["StockCode"])
     assert [(row["consequent"], row["count"]) for row in found] == [(["22697"], both)]
+
+
+def test_the_file_on_standard_input_is_not_overwritten(file):
+    before = file.read_bytes()
+    with file.open() as source:
+        command = [sys.executable, "-m", "goeswith", "mine", "-", "-o", file]
+        done = subprocess.run(command, stdin=source, capture_output=True, text=True, check=False)
+    assert "one of the inputs" in done.stderr and file.read_bytes() == before
+
+
+def test_one_column_cannot_be_both_basket_and_item(tmp_path):
+    (tmp_path / "sales.csv").write_text("order,product\n1,tea\n")
+    assert "both name" in run(tmp_path / "sales.csv", "--by", "order", "--item", "Order").stderr

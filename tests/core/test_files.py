@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+import os
 
 import pytest
 
@@ -35,3 +36,17 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         temporary.write_text("half")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_read_only_file_is_not_replaced(tmp_path):
+    (tmp_path / "out.csv").touch(0o444)
+    with pytest.raises(gw.Error, match="read-only"), replacing(tmp_path / "out.csv"):
+        pass
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="this system has no named pipes")
+def test_a_pipe_is_written_in_place(tmp_path):
+    os.mkfifo(pipe := tmp_path / "out.csv")
+    with replacing(pipe) as target:
+        assert target == pipe
+    assert pipe.is_fifo()

@@ -156,6 +156,7 @@ def test_what_looks_like_a_comment_in_a_json_string_stays(saved):
         (SAVED["parquet"][:-9], "damaged Parquet"),
         (SAVED["excel"][:-90], "damaged workbook"),
         (b"\x7fELF\2\1\1\0\0\0\0\0\0\0\0\0\3", "not text"),
+        ("a," * 50_000 + "\n", "more than 50,000 columns"),
         ("a\n" * 5000 + "," * 5000, "no table"),
     ],
     ids=lambda value: repr(value[:20]),
@@ -169,6 +170,20 @@ def test_a_file_that_unpacks_to_far_more_is_refused(saved, monkeypatch):
     monkeypatch.setattr(tables, "UNPACKED_BYTES", 1 << 20)
     with pytest.raises(gw.LimitError, match="unpacks to more than 1 MB"):
         read_table(saved(gzip.compress(b"a,b\n" * 1_000_000)))
+
+
+@pytest.mark.parametrize("stray", ["x", None])
+def test_a_stray_cell_far_out_is_refused_unless_it_is_only_formatted(saved, stray):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["item", "tea"])
+        sheet.write(1_048_575, 16_383, stray, book.add_format({"bold": True}))
+    if stray:
+        with pytest.raises(gw.LimitError, match="column XFD and row 1,048,576"):
+            read_table(saved(file.getvalue()))
+    else:
+        assert read_table(saved(file.getvalue())).item() == "tea"
 
 
 def test_a_column_is_found_whatever_its_case_and_spacing():

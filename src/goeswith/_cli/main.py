@@ -23,6 +23,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> None:
         try:
+            if sys.stdout is None:
+                raise Error("Standard output is closed.")
             super().invoke(ctx)
             sys.stdout.flush()
         except Error as error:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import logging
 import os
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ import click
 
 from goeswith._cli.messages import telling
 from goeswith._core.errors import Error, InputError
-from goeswith._core.files import find_files
+from goeswith._core.files import STANDARD_INPUT, find_files
 
 Command = Callable[..., None]
 
@@ -88,11 +89,14 @@ def _check_output(output: Path, inputs: tuple[str, ...]) -> None:
         raise click.BadParameter(f"use a name ending in {', '.join(SUFFIXES)}.", param_hint="-o")
     if not output.parent.is_dir():
         raise Error(f"Cannot write {output}: the folder {output.parent} does not exist.")
+    if not output.exists() and not os.access(output.parent, os.W_OK):
+        raise Error(f"Cannot write {output}: the folder {output.parent} is read-only.")
     if not output.exists():
         return
     for name in inputs:
-        with contextlib.suppress(InputError, OSError):  # URLs and standard input are no files.
-            if any(map(output.samefile, find_files(name))):
+        with contextlib.suppress(InputError, OSError):  # URLs are no files.
+            files = [sys.stdin.fileno()] if name == STANDARD_INPUT else find_files(name)
+            if any(os.path.samestat(output.stat(), os.stat(file)) for file in files):  # noqa: PTH116
                 raise Error(f"{output} is one of the inputs. Choose another name for -o.")
 
 

@@ -1,6 +1,7 @@
 """Putting a result on standard output or into a file."""
 
 import contextlib
+import errno
 import io
 import logging
 import os
@@ -125,6 +126,8 @@ def _standard_output() -> Iterator[None]:
     except BrokenPipeError:
         raise  # The reader has all that it wants, and `main` ends quietly.
     except OSError as error:
+        if error.errno == errno.EINVAL and sys.platform == "win32":  # Its word for a closed pipe.
+            raise BrokenPipeError from error
         with contextlib.suppress(OSError):
             sys.stdout.close()  # Or Python would try the write again as it exits.
         raise Error(f"Cannot write the output: {error.strerror}.") from error

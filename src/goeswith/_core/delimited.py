@@ -9,17 +9,20 @@ from collections.abc import Collection, Sequence
 import polars as pl
 
 from goeswith._core.errors import InputError, LimitError
+from goeswith._core.garbage import collector_paused
 
 SPACES = " "
 BLANK = " \t\n\0\xa0"
 QUOTED_CELL = "\ufffc"
 SAMPLE_ROWS = 1000
 MOST_CELLS = 1_000_000
+MOST_COLUMNS = 50_000
 DIGIT = re.compile(r"\d")
 
 # Rarest inside a cell first, which settles a tie.
 _SEPARATORS = "\t;|,"
 _SAMPLE_CHARACTERS = 1 << 18
+_FEW_LINES = re.compile(r"(?:.*\n){0,30}")
 _QUOTED = re.compile(r'(?:^|(?<=[\s,;|]))"[^"]*(?:""[^"]*)*"')
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum):? [-+\d.,\s]+")
@@ -46,6 +49,12 @@ def sample_lines(text: str) -> list[str]:
     return [line for line in lines if line.strip()]
 
 
+def first_rows(text: str) -> str:
+    """Enough rows to judge a layout by, however long they are."""
+    end = text.find("\n", max(_SAMPLE_CHARACTERS, _FEW_LINES.match(text).end()))  # type: ignore[union-attr]
+    return text if end < 0 or text.count('"', 0, end) % 2 else text[:end]
+
+
 def rank_separators(lines: Sequence[str]) -> dict[str, int]:
     """The separators that occur, likeliest first, each with the number of lines that hold it."""
     holding = {mark: sum(mark in line for line in lines) for mark in _SEPARATORS}
@@ -53,6 +62,7 @@ def rank_separators(lines: Sequence[str]) -> dict[str, int]:
     return {mark: holding[mark] for mark in ranked if holding[mark]}
 
 
+@collector_paused()
 def split_rows(text: str, separator: str, name: str) -> pl.Series:
     """The cells of each row, of any number, as they stand. `SPACES` splits at blanks and tabs."""
     if separator == SPACES:
@@ -105,6 +115,11 @@ def _parse(text: str, separator: str, name: str) -> list[list[str]]:
 
 def split_columns(text: str, separator: str, name: str) -> pl.DataFrame:
     """The same cells as `split_rows`, in columns as many as the longest row needs."""
+    top = _QUOTED.sub("", _FEW_LINES.match(text)[0])  # type: ignore[index]
+    if any(line.count(separator) >= MOST_COLUMNS for line in top.split("\n")):
+        raise LimitError(
+            f"{name} has more than {MOST_COLUMNS:,} columns. Save it with one item a row."
+        )
     if len(separator.encode()) == 1 and separator != SPACES and f'{separator} "' not in text:
         try:
             return pl.read_csv(

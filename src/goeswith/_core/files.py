@@ -6,6 +6,7 @@ import io
 import os
 import re
 import secrets
+import stat
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -134,9 +135,15 @@ def _unpacked(raw: BinaryIO) -> BinaryIO:
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a temporary name that becomes `path` if the block succeeds, and vanishes if not."""
     target = Path(path).resolve()
-    temporary = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+    temporary = target.parent / f".{target.name}.{secrets.token_hex(4)}"
     try:
-        temporary.touch(target.stat().st_mode if target.exists() else 0o666, exist_ok=False)
+        if Path(path).exists() and not target.is_file():  # A pipe or a device must stay one.
+            yield Path(path)
+            return
+        mode = target.stat().st_mode if target.exists() else 0o666
+        if not mode & stat.S_IWUSR:  # Renaming would get round that.
+            raise Error(f"Cannot write {path}: it is read-only.")
+        temporary.touch(mode, exist_ok=False)
         yield temporary
         temporary.replace(target)
     except OSError as error:

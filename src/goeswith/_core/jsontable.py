@@ -8,6 +8,7 @@ import polars as pl
 
 from goeswith._core import delimited
 from goeswith._core.errors import InputError, LimitError
+from goeswith._core.garbage import collector_paused
 
 _COMMENT = r"(?:#|//)[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 _GAP = rf"(?:\s+|{_COMMENT})*+"
@@ -22,6 +23,7 @@ def is_json(text: str) -> bool:
     return _START.match(text) is not None
 
 
+@collector_paused()
 def parse(text: str, name: str) -> pl.DataFrame:
     """One row for each object or array, whether they stand in an array or one after another."""
     text = delimited.strip_wrapping(text)[0]

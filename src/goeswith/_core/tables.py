@@ -4,13 +4,12 @@ import contextlib
 import io
 import logging
 import re
-import zipfile
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 import polars as pl
 
-from goeswith._core import delimited, jsontable
+from goeswith._core import delimited, jsontable, workbook
 from goeswith._core.errors import InputError, LimitError, warn
 from goeswith._core.files import STANDARD_INPUT, open_bytes
 
@@ -19,8 +18,8 @@ UNPACKED_BYTES = 256 << 20
 UNPACKED_TIMES = 100
 PIPED_BYTES = 4 << 30
 
+_SAMPLE_CELLS = 100_000
 _PARQUET_START = b"PAR1"
-_ZIP_START, _OLD_EXCEL_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # Unicode, and what Excel saves CSV in around the world. Each one more makes wrong guesses likelier.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "ascii"),
@@ -41,8 +40,8 @@ def load(name: str) -> pl.DataFrame | str:
             return pl.read_parquet(data)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             raise InputError(f"{name} is a damaged Parquet file. Export it again.") from error
-    if data.startswith((_ZIP_START, _OLD_EXCEL_START)):
-        return _workbook_as_csv(data, name)
+    if data.startswith(workbook.STARTS):
+        return workbook.as_csv(data, name, lambda size: _check_size(size, name))
     text = _decode(data, name)
     return jsontable.parse(text, name) if jsontable.is_json(text) else text
 
@@ -67,7 +66,7 @@ def parse_table(
     cells = cells.filter(pl.any_horizontal(pl.all().is_not_null()))
     if cells.is_empty():
         raise InputError(f"{name} is empty.")
-    sample = cells.head(delimited.SAMPLE_ROWS).rows()
+    sample = cells.head(min(delimited.SAMPLE_ROWS, 30 + _SAMPLE_CELLS // cells.width)).rows()
     position = delimited.find_header(sample, naming) if header else delimited.find_data(sample)
     if position:
         log.info("%s: skipped %d row(s) above the table.", name, position)
@@ -169,27 +168,3 @@ def _decode(data: bytes, name: str) -> str:
             "If that is misspelt, save the file as UTF-8."
         )
     return text
-
-
-def _workbook_as_csv(data: bytes, name: str) -> str:
-    """The largest sheet, with the rows of any other that has the same first row."""
-    import fastexcel
-
-    try:
-        if data.startswith(_ZIP_START):
-            parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-            _check_size(sum(part.file_size for part in parts), name)
-        book = fastexcel.read_excel(data)
-        loaded = [book.load_sheet(n, header_row=None, dtypes="string") for n in book.sheet_names]
-        sheets = {s.name: s.to_polars() for s in loaded if s.height and s.visible == "visible"}
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, NotImplementedError) as error:
-        raise InputError(
-            f"{name} is a zip archive or a damaged workbook. Unpack it, or save it again."
-        ) from error
-    if not sheets:
-        return ""
-    largest = max(sheets.values(), key=lambda sheet: sheet.height * sheet.width)
-    alike = {title: sheet for title, sheet in sheets.items() if sheet.row(0) == largest.row(0)}
-    if len(sheets) > 1:
-        log.info("%s: read %s of its %d sheets.", name, ", ".join(map(repr, alike)), len(sheets))
-    return "sep=,\n" + "".join(sheet.write_csv(include_header=False) for sheet in alike.values())

@@ -65,7 +65,10 @@ def read_long(
     wanted, names, parts = list(dict.fromkeys([*by, item])), find_files(paths), []
     for name in names:
         table = _as_table(load(name), name, wanted, _checked(separator))
-        parts.append(pl.DataFrame({w: table[column_named(table, w, name)] for w in wanted}))
+        found = {w: column_named(table, w, name) for w in wanted}
+        if found[item] in [found[key] for key in by]:
+            raise InputError(f"--by and --item both name column {found[item]!r}. Name two columns.")
+        parts.append(pl.DataFrame({w: table[found[w]] for w in wanted}))
     if any(part.schema != parts[0].schema for part in parts):
         parts = [part.cast(pl.String) for part in parts]
     table = pl.concat(parts)

@@ -5,7 +5,6 @@ Nothing here runs a Polars query: its thread pool does not survive a fork.
 
 import contextlib
 import math
-import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,6 +14,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from goeswith._core.errors import InputError
+from goeswith._core.foreign import is_a
 from goeswith._mining.kernels.numbering import number_strings, view_strings
 from goeswith._mining.sets import running_total
 
@@ -24,12 +24,6 @@ MISSING = -1
 
 # An integer below this, or below the length of its column, serves as its own code.
 _SMALL_INTEGER = 1 << 16
-
-
-def is_a(data: Any, class_path: str) -> bool:
-    """`isinstance`, without importing a library that the caller has not."""
-    module, _, name = class_path.rpartition(".")
-    return isinstance(data, getattr(sys.modules.get(module), name, ()))
 
 
 def is_sparse(column: Any) -> bool:

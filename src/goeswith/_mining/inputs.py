@@ -11,12 +11,12 @@ import polars as pl
 import pyarrow as pa
 
 from goeswith._core.errors import InputError, warn
+from goeswith._core.foreign import is_a
 from goeswith._mining.columns import (
     MISSING,
     as_arrow,
     as_labels,
     column_names,
-    is_a,
     is_list,
     is_null,
     is_sparse,

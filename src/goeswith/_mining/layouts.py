@@ -31,26 +31,21 @@ def _listed(cells: Sequence[str]) -> str:
 def from_text(content: str, name: str, separator: str | None) -> pl.Series:
     """One basket a line, unless the first rows show a table."""
     text, mark = _text_and_separator(content, name, separator)
-    rows = delimited.split_rows(text, mark, name).list.eval(pl.element().str.strip_chars(BLANK))
-    baskets = _without_blanks(rows)
-    filled = baskets.list.len() > 0
-    rows, baskets = rows.filter(filled), baskets.filter(filled)
+    if _starts_as_one_hot(text, mark, name):
+        return from_one_hot(parse_table(text, name, separator=mark), name)
+    rows, baskets, filled = _split(text, mark, name)
     if baskets.is_empty():
         raise InputError(f"{name} is empty.")
-    sample = (baskets if mark == SPACES else rows).head(SAMPLE_ROWS).to_list()
+    sample = rows.head(SAMPLE_ROWS).to_list()
     position = delimited.find_header(sample)
     header, body = sample[position], sample[position + 1 :]
-    if signs.is_one_hot(header, body):
-        return from_one_hot(parse_table(text, name, separator=mark), name)
     numbered = signs.is_numbered(header, body)
     if numbered and (not header[0] or header[0][-1].isdigit()):
         log.info("%s: skipped the column names, %s.", name, _listed(header))
         return _without_blanks(rows[position + 1 :].list.slice(0 if header[0] else 1))
     named = signs.may_be_header(header, body) and _are_unique(baskets, position, position + 1)
-    keyed = signs.has_basket_names(body) or any(
-        map(signs.has_key_column, (sample, [header, *body]))
-    )
-    if numbered or named or keyed or signs.is_bare_matrix(sample):
+    keyed = signs.has_key_column(sample) or signs.has_key_column(sample[position:])
+    if numbered or named or keyed or signs.has_basket_names(body) or signs.is_bare_matrix(sample):
         _object_to_table(name, header, insist=separator is not None)
         return baskets
     title = signs.title_length(filled.head(SAMPLE_ROWS).to_list(), sample)
@@ -58,6 +53,21 @@ def from_text(content: str, name: str, separator: str | None) -> pl.Series:
         warn(f"{name}: {_listed(sample[0])} was taken for a title, and is no basket.")
         return baskets[title:]
     return baskets
+
+
+def _split(text: str, mark: str, name: str) -> tuple[pl.Series, pl.Series, pl.Series]:
+    """The lines that hold anything, with and without their empty cells; and which those are."""
+    rows = delimited.split_rows(text, mark, name).list.eval(pl.element().str.strip_chars(BLANK))
+    baskets = _without_blanks(rows)
+    filled = baskets.list.len() > 0
+    baskets = baskets.filter(filled)
+    return baskets if mark == SPACES else rows.filter(filled), baskets, filled
+
+
+def _starts_as_one_hot(text: str, mark: str, name: str) -> bool:
+    sample = _split(delimited.first_rows(text), mark, name)[0].head(SAMPLE_ROWS).to_list()
+    position = delimited.find_header(sample)
+    return bool(sample) and signs.is_one_hot(sample[position], sample[position + 1 :])
 
 
 def _text_and_separator(content: str, name: str, separator: str | None) -> tuple[str, str]:
@@ -114,7 +124,7 @@ def from_cells(cells: pl.Series, name: str, separator: str | None) -> pl.Series:
     """A column whose cells are lists, or text such as `milk, bread` or `['milk', 'bread']`."""
     if isinstance(cells.dtype, pl.List | pl.Array):
         return cells.cast(pl.List(cells.dtype.inner))
-    if cells.dtype.is_nested() or cells.dtype == pl.Binary:
+    if _is_opaque(cells.dtype):
         raise InputError(f"Column {cells.name!r} of {name} holds {cells.dtype}, not baskets.")
     cells = cells.cast(pl.String).fill_null("")
     if cells.str.contains(r"(?s)^(\[.*\]|\{.*\}|)$").all():
@@ -144,25 +154,44 @@ def from_labelled_rows(table: pl.DataFrame, by: str, name: str) -> pl.Series:
         return from_cells(cells.to_series(), name, None)
     if nested := cells.select(pl.selectors.nested()).columns:
         raise InputError(f"Column {nested[0]!r} of {name} holds lists. Name just it, with --item.")
-    if 2 * len(_other_than_flags(cells)) < cells.width:
+    if 2 * len(_read_flags(cells)[1]) < cells.width:
         return from_one_hot(cells, name, labelled=True)
     return cells.select(pl.concat_list(pl.all().cast(pl.String)).list.drop_nulls()).to_series()
 
 
-def _other_than_flags(table: pl.DataFrame) -> dict[str, str]:
-    """The columns with more than yes and no, each with the first such value."""
-    plain = table.select(~(pl.selectors.nested() | pl.selectors.binary())).cast(pl.String)
-    is_flag = pl.all().str.contains(f"{signs.TICKED}|{signs.UNTICKED}")
-    examples = plain.select(pl.all().filter(~is_flag).first()).to_dicts() or [{}]
-    found = {name: examples[0].get(name, str(dtype)) for name, dtype in table.schema.items()}
-    return {name: value for name, value in found.items() if value is not None}
+def _read_flags(table: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, str]]:
+    """The `row` and `item` of each tick; and the columns with other values, each with its first.
+
+    All columns are read as one, since a query for each would take longer than the cells do.
+    """
+    others = {name: str(dtype) for name, dtype in table.schema.items() if _is_opaque(dtype)}
+    plain = [column.cast(pl.String) for column in table if column.name not in others]
+    cells = pl.concat([pl.Series(dtype=pl.String), *plain], rechunk=True)
+    # Most cells say no in one way, which spares them the patterns.
+    usual = cells.gather_every(len(cells) // 100 + 1).drop_nulls().mode().head(1)
+    no = usual.filter(usual.str.contains(signs.UNTICKED)).first() or ""
+    places = (cells != no).arg_true()
+    names = pl.Series([column.name for column in plain], dtype=pl.String)
+    height = max(len(table), 1)
+    marked = pl.DataFrame(
+        {"row": places % height, "item": names.gather(places // height), "cell": cells[places]}
+    ).filter(~pl.col("cell").str.contains(signs.UNTICKED))
+    is_tick = marked["cell"].str.contains(signs.TICKED)
+    strays = marked.filter(~is_tick).unique("item", keep="first", maintain_order=True)
+    others |= dict(strays.select("item", "cell").iter_rows())
+    return marked.filter(is_tick, ~pl.col("item").is_in(list(others))), others
+
+
+def _is_opaque(dtype: pl.DataType) -> bool:
+    return dtype.is_nested() or dtype == pl.Binary
 
 
 def from_one_hot(table: pl.DataFrame, name: str, *, labelled: bool = False) -> pl.Series:
     """`labelled` says that each row is known to be a basket."""
     if table.is_empty():
         raise InputError(f"{name} is empty.")
-    if others := _other_than_flags(table):
+    ticks, others = _read_flags(table)
+    if others:
         cells = {column: table[column].head(SAMPLE_ROWS).to_list() for column in others}
         column = signs.in_the_way_of_one_hot(cells, table.width - len(others), labelled=labelled)
         if column is not None:
@@ -172,8 +201,5 @@ def from_one_hot(table: pl.DataFrame, name: str, *, labelled: bool = False) -> p
                 "is one-hot, remove the column or mend the cell."
             )
         log.info("%s: left out the columns that are no items, %s.", name, _listed(list(others)))
-        table = table.drop(pl.selectors.by_name(list(others)))
-    ticked = table.select(pl.all().cast(pl.String).str.contains(signs.TICKED).fill_null(False))
-    rows, columns = ticked.to_numpy().nonzero()
-    lengths = np.bincount(rows, minlength=len(table)).tolist()
-    return delimited.nest(pl.Series(table.columns).gather(columns), lengths)
+    lengths = np.bincount(ticks["row"], minlength=len(table)).tolist()
+    return delimited.nest(ticks.sort("row", maintain_order=True)["item"], lengths)

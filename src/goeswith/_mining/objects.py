@@ -1,7 +1,5 @@
 """Baskets and itemsets as Python objects, to arrays and back, with no loop of ours over items."""
 
-import contextlib
-import gc
 import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -10,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from goeswith._core.garbage import collector_paused
 from goeswith._mining.sets import Sets, running_total
 
 
@@ -51,7 +50,7 @@ def shortlex_order(sets: Sets) -> NDArray[np.intp]:
 def as_frozensets(sets: Sets, labels: Sequence[Any]) -> NDArray[np.object_]:
     """Non-empty sets of positions in `labels`, as frozensets of the labels."""
     objects, frozen = as_objects(labels), np.empty(len(sets), object)
-    with _no_garbage_collection():
+    with collector_paused():
         for rows, items in _by_size(sets):
             members = zip(*objects[items].tolist(), strict=True)
             frozen[rows] = np.fromiter(map(frozenset, members), object, len(rows))
@@ -60,15 +59,3 @@ def as_frozensets(sets: Sets, labels: Sequence[Any]) -> NDArray[np.object_]:
 
 def as_objects(values: Sequence[Any]) -> NDArray[np.object_]:
     return np.fromiter(values, object, len(values))
-
-
-@contextlib.contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """The collector would walk all the new sets again and again, and triple the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from goeswith._core.delimited import SAMPLE_ROWS
 from goeswith._core.errors import InputError, warn
+from goeswith._core.foreign import is_a
 from goeswith._mining.columns import (
     MISSING,
     as_arrow,
     as_labels,
     column_names,
     columns_of,
-    is_a,
     is_null,
     is_sparse,
 )

@@ -1,12 +1,12 @@
 """Which report and which figures a result gets."""
 
-import sys
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 import polars as pl
 
 from goeswith._core.errors import InputError
+from goeswith._core.foreign import is_a
 from goeswith._report.figures.style import Figure
 from goeswith._report.parts import Report
 
@@ -24,28 +24,23 @@ class Subject(Protocol):
 
 def subject_of(result: Any, rules: pl.DataFrame | None = None) -> Subject:
     """`rules` stand in for those that the report on itemsets would make by itself."""
-    if _is(result, "goeswith._documents.clustering", "Clustering"):
+    if is_a(result, "goeswith._documents.clustering.Clustering"):
         from goeswith._report.topics import Topics
 
         return Topics(result)
-    if rules is None and _is(result, "goeswith._logs.sessions", "Sessions"):
+    if rules is None and is_a(result, "goeswith._logs.sessions.Sessions"):
         from goeswith._report.logs import Traffic
 
         return Traffic(result)
     from goeswith._report.mining import Mining
 
-    if _is(result, "goeswith._mining.itemsets", "Itemsets"):
+    if is_a(result, "goeswith._mining.itemsets.Itemsets"):
         return Mining(result, rules)
     return Mining(None, _checked_rules(result) if rules is None else rules)
 
 
-def _is(result: Any, module: str, name: str) -> bool:
-    """`isinstance`, without loading the libraries of a pipeline that was not used."""
-    return isinstance(result, getattr(sys.modules.get(module), name, ()))
-
-
 def _checked_rules(table: Any) -> pl.DataFrame:
-    table = pl.from_pandas(table) if _is(table, "pandas", "DataFrame") else table
+    table = pl.from_pandas(table) if is_a(table, "pandas.DataFrame") else table
     if not isinstance(table, pl.DataFrame):
         raise InputError(
             f"Cannot show a {type(table).__name__}. Pass the result of read_logs, cluster or mine, "
