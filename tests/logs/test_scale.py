@@ -132,7 +132,7 @@ def test_a_large_archive_moves_to_disk_by_itself(log, expected, tmp_path, monkey
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 300_000)
     monkeypatch.setattr(blocks, "PART_BYTES", 1_000_000)
     sessions = gw.read_logs(archive)
-    assert list(temporary.glob("*/*.parquet"))
+    assert list(temporary.glob("*/*"))
     assert tables(sessions) == expected
 
 

@@ -3,7 +3,9 @@
 import functools
 from enum import IntEnum
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 
 class Agent(IntEnum):
@@ -25,8 +27,24 @@ _TELLTALE = (
     r"|checker|feed|\brss|archiver|https?://|\w@\w|\w-user\b"
 )
 
+_MOST_REMEMBERED = 200_000
 
-def classify_agent(agent: pl.Expr) -> pl.Expr:
+# By the hash of the text. Most of a batch's agents were in the last, and the list is slow to match.
+_remembered: dict[int, int] = {}
+
+
+def classify_agents(agents: pl.Series) -> NDArray[np.uint8]:
+    hashes = agents.hash()
+    classes = np.array([_remembered.get(key, -1) for key in hashes.to_list()], np.int8)
+    new = np.flatnonzero(classes < 0)
+    if len(new):
+        classes[new] = agents.gather(new).to_frame().select(_classify(pl.first())).to_series()
+        if len(_remembered) < _MOST_REMEMBERED:
+            _remembered.update(zip(hashes.gather(new), classes[new].tolist(), strict=True))
+    return classes.view(np.uint8)
+
+
+def _classify(agent: pl.Expr) -> pl.Expr:
     is_bot = ~agent.str.contains(_BROWSER) | agent.str.contains(_TELLTALE)
     return (
         pl.when(agent.is_null())
@@ -36,7 +54,6 @@ def classify_agent(agent: pl.Expr) -> pl.Expr:
         .when(is_bot | agent.str.contains(_listed_bots()))
         .then(int(Agent.BOT))
         .otherwise(int(Agent.BROWSER))
-        .cast(pl.UInt8)
     )
 
 

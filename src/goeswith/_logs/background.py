@@ -5,7 +5,7 @@ Each would make a perfect and useless finding together with the page that loads 
 
 import polars as pl
 
-from goeswith._logs.kernels.settle import SECOND
+from goeswith._logs.kernels.fields import SECOND
 
 _TINY_BYTES = 512  # Even with its headers, which some servers count. No page fits in that.
 _PROMPT = 2 * SECOND  # Too soon after the last page for a person to have chosen a link.

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from goeswith._logs.index import Index, Sums, pair
-from goeswith._logs.kernels.settle import SECOND
+from goeswith._logs.kernels.fields import SECOND
 
 if TYPE_CHECKING:
     from goeswith._logs.sites import Sites

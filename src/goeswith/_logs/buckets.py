@@ -1,58 +1,102 @@
-"""Sharing the visitors out into buckets, each of which holds all that its visitors did."""
+"""Sharing the visitors out into buckets, each of which holds all that its visitors did.
+
+Every bucket takes a little from every part of the log, so that must cost little: a part's rows are
+plain records, sorted by a slot of their visitor's hash, and a bucket's share is one range of bytes.
+"""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from goeswith._logs.store import Stored, collect, scan
+from goeswith._logs.store import new_file
 
 BUCKET_ROWS = 250_000
 
-_SLOTS = 1 << 16
+_SLOTS = 1 << 12
+
+Columns = Mapping[str, np.ndarray]
 
 
-def by_slot(table: pl.DataFrame) -> pl.DataFrame:
-    """Sort rows by a part of their visitor's hash, so that a bucket is a range of them."""
-    slots = table["visitor"].to_numpy().astype(np.uint16)
-    order = np.argsort(slots, kind="stable")
-    columns = {column.name: column.to_numpy().take(order) for column in table}
-    return pl.DataFrame(columns | {"slot": slots.take(order)})
+class _Extent(NamedTuple):
+    """Some records of a file."""
+
+    path: Path
+    dtype: np.dtype
+    offset: int
+    size: int
+
+
+class Shelf:
+    """The rows of one part, in memory or else in a file in `folder`."""
+
+    def __init__(self, batches: Sequence[Columns], folder: Path | None) -> None:
+        columns = {name: [batch[name] for batch in batches] for name in batches[0]}
+        self._dtype = np.dtype([(name, parts[0].dtype) for name, parts in columns.items()], True)
+        slots = np.concatenate(columns["visitor"]).astype(np.uint16) % _SLOTS
+        rows = np.zeros(len(slots), self._dtype)
+        for name, parts in columns.items():
+            np.concatenate(parts, out=rows[name])
+        order = np.argsort(slots, kind="stable")
+        self._starts = np.searchsorted(slots.take(order), np.arange(_SLOTS + 1, dtype=np.uint16))
+        self._rows: np.ndarray | Path = _opaque(rows).take(order).view(self._dtype)
+        if folder is not None:
+            with new_file(folder) as path:
+                path.write_bytes(self._rows.view(np.uint8).data)
+            self._rows = path
+
+    def __len__(self) -> int:
+        return int(self._starts[-1])
+
+    def share(self, slots: range) -> np.ndarray | _Extent:
+        start, stop = int(self._starts[slots.start]), int(self._starts[slots.stop])
+        if isinstance(self._rows, Path):
+            return _Extent(self._rows, self._dtype, start * self._dtype.itemsize, stop - start)
+        return self._rows[start:stop]
 
 
 @dataclass(frozen=True)
 class Bucket:
-    """The visitors in a range of slots. Files are shared by all buckets, frames are not."""
+    """The visitors in a range of slots."""
 
-    slots: range
-    hits: list[Stored]
-    signs: list[Stored]
+    hits: list[np.ndarray | _Extent]
+    signs: list[np.ndarray | _Extent]
     folder: Path | None
 
-    def read(self, tables: list[Stored]) -> pl.DataFrame:
-        """This bucket's rows. Those of one visitor are in the order of the log."""
-        within = pl.col("slot").is_between(self.slots[0], self.slots[-1])
-        frames = [table for table in tables if not isinstance(table, Path)]
-        if files := [table for table in tables if isinstance(table, Path)]:
-            frames.append(collect(scan(files).filter(within)))
-        return pl.concat(frames).drop("slot")
+
+def count_buckets(hits: Sequence[Shelf]) -> int:
+    return min(1 + sum(map(len, hits)) // BUCKET_ROWS, _SLOTS)
 
 
 def make_buckets(
-    hits: Sequence[Stored], signs: Sequence[Stored], rows: int, folder: Path | None
-) -> list[Bucket]:
-    count = min(1 + rows // BUCKET_ROWS, _SLOTS)
-    edges = [index * _SLOTS // count for index in range(count + 1)]
-    ranges = itertools.starmap(range, itertools.pairwise(edges))
-    return [Bucket(slots, _share(hits, slots), _share(signs, slots), folder) for slots in ranges]
+    hits: Sequence[Shelf], signs: Sequence[Shelf], folder: Path | None
+) -> Iterator[Bucket]:
+    count = count_buckets(hits)
+    edges = (index * _SLOTS // count for index in range(count + 1))
+    for slots in itertools.starmap(range, itertools.pairwise(edges)):
+        of_hits, of_signs = ([shelf.share(slots) for shelf in kind] for kind in (hits, signs))
+        yield Bucket(of_hits, of_signs, folder)
 
 
-def _share(tables: Sequence[Stored], slots: range) -> list[Stored]:
-    def rows(frame: pl.DataFrame) -> pl.DataFrame:
-        start, stop = np.searchsorted(frame["slot"].to_numpy(), [slots.start, slots.stop]).tolist()
-        return frame.slice(start, stop - start)
+def read_shares(shares: Sequence[np.ndarray | _Extent]) -> pl.DataFrame:
+    """A bucket's rows. Those of one visitor are in the order of the log."""
+    rows, start = np.empty(sum(share.size for share in shares), shares[0].dtype), 0
+    for share in shares:
+        place = _opaque(rows[start : start + share.size])
+        start += share.size
+        if isinstance(share, np.ndarray):
+            place[:] = _opaque(share)
+        else:
+            with share.path.open("rb") as file:
+                file.seek(share.offset)
+                file.readinto(place.view(np.uint8).data)
+    return pl.DataFrame({name: rows[name].copy() for name in rows.dtype.names or ()})
 
-    return [table if isinstance(table, Path) else rows(table) for table in tables]
+
+def _opaque(rows: np.ndarray) -> np.ndarray:
+    """NumPy would copy records a field at a time."""
+    return rows.view(np.dtype((np.void, rows.itemsize)))

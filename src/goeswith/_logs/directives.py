@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from goeswith._core.errors import InputError
 from goeswith._logs.formats import known_formats
-from goeswith._logs.kernels import scan
 from goeswith._logs.kernels.fields import Field
+from goeswith._logs.kernels.text import LIST, TEXT
 from goeswith._logs.layouts import Format, Step, TextLayout
 from goeswith._logs.times import compile_strftime
 
@@ -150,7 +150,7 @@ def _step(variable: _Variable, field: Field, spelled_time: str) -> Step:
     inside = sample.count(variable.literal[0]) if variable.literal else 0
     if variable.name == "is_args":
         field = Field.QUERY
-    return Step(field, scan.LIST if is_list else scan.TEXT, variable.literal, inside)
+    return Step(field, LIST if is_list else TEXT, variable.literal, inside)
 
 
 def _join_neighbours(steps: list[Step], log_format: str) -> list[Step]:
@@ -180,7 +180,7 @@ def _layout(steps: list[Step]) -> TextLayout:
     if last.literal:
         return TextLayout.of([*before, last], len(steps))
     if last.field in (Field.STATUS, Field.BYTES, Field.CLIENT, Field.HOST):
-        rest = Step(Field.SKIP, scan.TEXT, "")
+        rest = Step(Field.SKIP, TEXT, "")
         return TextLayout.of([*before, last._replace(literal=" "), rest], len(steps))
     may_be_empty = before and before[-1].literal.isspace()
     return TextLayout.of([*before, last], len(steps) - bool(may_be_empty))

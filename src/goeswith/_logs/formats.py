@@ -3,7 +3,7 @@
 import functools
 import re
 
-from goeswith._logs.kernels import scan
+from goeswith._logs.kernels import text
 from goeswith._logs.kernels.fields import Field
 from goeswith._logs.layouts import Format, JsonLayout, Step, TextLayout
 
@@ -102,7 +102,7 @@ def w3c_format(header: str) -> Format:
     fields = [meanings.get(name, Field.SKIP) for name in names] or [Field.SKIP]
     layouts = [
         TextLayout.of(
-            [*(Step(field, scan.WORD, gap) for field in fields), Step(Field.SKIP, scan.WORD, "")],
+            [*(Step(field, text.WORD, gap) for field in fields), Step(Field.SKIP, text.WORD, "")],
             required=len(fields),
         )
         for gap in "\t "

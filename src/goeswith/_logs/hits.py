@@ -17,15 +17,14 @@ import polars as pl
 
 from goeswith._logs import urls
 from goeswith._logs.addresses import ADDRESS_FIELDS, clients_and_hosts, is_proxy, site_name
-from goeswith._logs.agents import Agent, classify_agent
+from goeswith._logs.agents import Agent, classify_agents
 from goeswith._logs.blocks import Part
-from goeswith._logs.buckets import by_slot
+from goeswith._logs.buckets import Columns, Shelf
 from goeswith._logs.index import Index, distinct_rows
 from goeswith._logs.kernels.fields import ABSENT, Field, Longs
 from goeswith._logs.ledger import Outcome
 from goeswith._logs.records import Column, Records, read_records
 from goeswith._logs.settings import Settings
-from goeswith._logs.store import Stored, put
 from goeswith._logs.tally import Tally
 from goeswith._logs.urls import Kind
 
@@ -58,9 +57,8 @@ class Role(IntEnum):
 class Gathered:
     """What one part holds."""
 
-    hits: Stored
-    signs: Stored
-    rows: int
+    hits: Shelf
+    signs: Shelf
     hosts: pl.DataFrame  # host, name
     targets: pl.DataFrame  # target, path, query
     outcomes: Counter[Outcome]  # Of the requests whose outcome is settled.
@@ -70,6 +68,7 @@ class Gathered:
 
 def gather(settings: Settings, job: tuple[Part, Path | None]) -> Gathered | None:
     part, folder = job
+    _keep_freed_memory()
     hits, signs, hosts, targets, tallies = [], [], [], [], []
     outcomes: Counter[Outcome] = Counter()
     order = part.number << 40
@@ -84,10 +83,16 @@ def gather(settings: Settings, job: tuple[Part, Path | None]) -> Gathered | None
         order += len(records)
     if not hits:
         return None
-    tables = [by_slot(pl.concat(frames)) for frames in (hits, signs)]
-    stored = [put(table, folder, "slot") for table in tables]
-    names = pl.concat(hosts), pl.concat(targets)
-    return Gathered(stored[0], stored[1], len(tables[0]), *names, outcomes, tallies, part.size)
+    shelves = Shelf(hits, folder), Shelf(signs, folder)
+    return Gathered(*shelves, pl.concat(hosts), pl.concat(targets), outcomes, tallies, part.size)
+
+
+def _keep_freed_memory() -> None:
+    """Once glibc has seen a block this large freed, it reuses smaller ones and does not unmap them.
+
+    That spares four in five of this step's page faults. The block itself is never touched.
+    """
+    np.empty(31 << 20, np.uint8)
 
 
 class _Judged:
@@ -107,19 +112,22 @@ class _Judged:
         methods = records.take(Field.METHOD)
         self._is_get = methods.map(lambda method: method.fill_null("GET") == "GET").to_numpy()
         agents = records.take(Field.AGENT)
-        self._agents = agents.map(classify_agent).to_numpy()
+        self._agents = classify_agents(agents.values).take(agents.codes)
         may_be_person = (self._agents != Agent.BOT) | settings.keep_bots
 
         roles = self._settle(may_be_person)
         is_asset, gives_away = self._kinds == Kind.ASSET, self._gives_away()
-        is_hit, is_sign = roles >= 0, (is_asset | gives_away) & may_be_person
-        among = np.flatnonzero(is_hit | is_sign)
-        who = self._who(among, agents)
-        hits, signs = np.flatnonzero(is_hit.take(among)), np.flatnonzero(is_sign.take(among))
-        what = self._what(among.take(hits), roles, first_order)
-        self.hits = pl.DataFrame({name: column.take(hits) for name, column in who.items()} | what)
-        places = {name: who[name].take(signs) for name in ("visitor", "host", "from_host")}
-        self.signs = _signs(places, is_asset[is_sign], gives_away[is_sign])
+        hits = np.flatnonzero(roles >= 0)
+        signs = np.flatnonzero((is_asset | gives_away) & may_be_person)
+        clients, hosts = clients_and_hosts(records)
+        places = {
+            "visitor": _hashes(clients, seed=1) ^ _hashes(agents, seed=2),
+            "host": self._host(self._or_file(hosts)),
+            "from_host": self._host(records.take(Field.REFERRER_HOST)),
+        }
+        self.hits = _rows(places, hits) | _who(clients.take(hits))
+        self.hits |= self._what(hits, roles, first_order)
+        self.signs = _signs(_rows(places, signs), is_asset.take(signs), gives_away.take(signs))
 
     def _settle(self, may_be_person: np.ndarray) -> np.ndarray:
         """Count the outcomes that are already certain. Returns each request's role, or -1."""
@@ -155,17 +163,6 @@ class _Judged:
         gives_away[refused] |= self._paths.take(refused).map(urls.is_probe).to_numpy()
         return gives_away
 
-    def _who(self, among: Longs, agents: Column) -> dict[str, np.ndarray]:
-        addresses, hosts = (column.take(among) for column in clients_and_hosts(self._records))
-        client = _hashes(addresses, seed=1)
-        return {
-            "visitor": client ^ _hashes(Column(agents.codes.take(among), agents.values), seed=2),
-            "client": client,
-            "is_proxy": addresses.map(is_proxy).to_numpy(),
-            "host": self._host(self._or_file(hosts, among)),
-            "from_host": self._host(self._records.take(Field.REFERRER_HOST).take(among)),
-        }
-
     def _what(self, among: Longs, roles: np.ndarray, first_order: int) -> dict[str, np.ndarray]:
         records = self._records
         referrer_paths = _spelled(records.take(Field.REFERRER_PATH, keep=b"").take(among))
@@ -183,11 +180,11 @@ class _Judged:
             "agent": self._agents.take(among),
         }
 
-    def _or_file(self, hosts: Column, among: Longs) -> Column:
+    def _or_file(self, hosts: Column) -> Column:
         tallies = self._records.tallies
         files = [FILE_MARK + _ROTATION.sub("", tally.source.name) for tally in tallies]
         sizes = [tally.requests for tally in tallies]
-        file = np.repeat(np.arange(len(files), dtype=np.int32), sizes).take(among)
+        file = np.repeat(np.arange(len(files), dtype=np.int32), sizes)
         unnamed = hosts.map(lambda host: host.fill_null("").is_in(["", "-", "_"])).to_numpy()
         return hosts.replace(unnamed, Column(file, pl.Series(files)))
 
@@ -211,16 +208,23 @@ class _Judged:
         return hashes
 
 
-def _signs(
-    places: dict[str, np.ndarray], is_asset: np.ndarray, gives_away: np.ndarray
-) -> pl.DataFrame:
+def _who(clients: Column) -> dict[str, np.ndarray]:
+    return {"client": _hashes(clients, seed=1), "is_proxy": clients.map(is_proxy).to_numpy()}
+
+
+def _rows(columns: Columns, among: np.ndarray) -> dict[str, np.ndarray]:
+    return {name: column.take(among) for name, column in columns.items()}
+
+
+def _signs(places: Columns, is_asset: np.ndarray, gives_away: np.ndarray) -> Columns:
     """One row for all that a visitor showed with one host and one referring host."""
-    codes, first = Index().number(places["visitor"] ^ places["host"] ^ (places["from_host"] >> 1))
+    keys = places["visitor"] ^ places["host"] ^ (places["from_host"] >> 1)
+    codes, first = Index(len(keys) // 4).number(keys)
     totals = {
         "assets": np.bincount(codes, is_asset).astype(np.int32),
         "gives_away": np.bincount(codes, gives_away) > 0,
     }
-    return pl.DataFrame({name: column.take(first) for name, column in places.items()} | totals)
+    return _rows(places, first) | totals
 
 
 def _spelled(paths: Column) -> Column:

@@ -5,7 +5,7 @@ A join or a group-by would build its table anew for each batch, and takes severa
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from goeswith._logs.kernels.fields import Ints, Longs
 from goeswith._logs.kernels.lookup import look_up
@@ -16,8 +16,8 @@ class Index:
 
     _count: int
 
-    def __init__(self) -> None:
-        self._make_room(256)
+    def __init__(self, expected: int = 0) -> None:
+        self._make_room(max(expected, 256))
 
     def __len__(self) -> int:
         return self._count
@@ -73,11 +73,18 @@ def _writable(array: np.ndarray) -> np.ndarray:
 
 def pair(high: ArrayLike, low: ArrayLike) -> Longs:
     """One key for two 32-bit numbers."""
-    return (np.asarray(high).astype(np.int64) << 32) | np.asarray(low)
+    keys = np.left_shift(np.asarray(high), 32, dtype=np.int64)
+    keys |= np.asarray(low)
+    return keys
+
+
+def unpair(keys: Longs) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+    return (keys >> 32).astype(np.uint32), keys.astype(np.uint32)
 
 
 def distinct_rows(keys: ArrayLike) -> Ints:
-    return Index().number(keys)[1]
+    words = _words(keys)
+    return Index(len(words) // 2).number(words)[1]
 
 
 class Sums:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goeswith._logs.kernels import scan
+from goeswith._logs.kernels import json, text
 from goeswith._logs.kernels.fields import Bytes, Field, Ints
 
 
@@ -42,14 +42,14 @@ class TextLayout:
         After a field's name, `"` says that it is quoted, `,` that it may be a list, and `~` that it
         is free text. `?` says that the line may end there.
         """
-        modes = {"": scan.WORD, ",": scan.LIST, "~": scan.TEXT, '"': scan.QUOTED}
+        modes = {"": text.WORD, ",": text.LIST, "~": text.TEXT, '"': text.QUOTED}
         found = re.findall(r'\$([a-z]+)([,~"]?)(\??)([^$]*)', template)
-        steps = [Step(Field[name.upper()], modes[mark], text) for name, mark, _, text in found]
+        steps = [Step(Field[name.upper()], modes[mark], gap) for name, mark, _, gap in found]
         may_end = [bool(question_mark) for _, _, question_mark, _ in found]
         return cls.of(steps, may_end.index(True) + 1)
 
     def match(self, data: Bytes, lines: Ints, rows: Ints, spans: Ints) -> None:
-        scan.match_layout(data, lines, rows, spans, self.steps, self.literals, self.required)
+        text.match_text(data, lines, rows, spans, self.steps, self.literals, self.required)
 
 
 @dataclass(frozen=True)
@@ -77,9 +77,9 @@ class JsonLayout:
         return cls(trie, table)
 
     def match(self, data: Bytes, lines: Ints, rows: Ints, spans: Ints) -> None:
-        if (data[lines[rows, 1] - 1] == scan.CLOSE_BRACE).any():  # Else it need not be compiled.
+        if (data[lines[rows, 1] - 1] == json.CLOSE_BRACE).any():  # Else it need not be compiled.
             ranks = np.zeros(len(Field), np.int32)
-            scan.match_json(data, lines, rows, spans, self.keys, self.meanings, ranks)
+            json.match_json(data, lines, rows, spans, self.keys, self.meanings, ranks)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from goeswith._logs.index import Index, Sums, distinct_rows, pair
+from goeswith._logs.index import Index, Sums, pair, unpair
 from goeswith._logs.kernels.fields import Longs
 from goeswith._logs.kernels.pairs import SESSIONS, VISITORS, count_pairs
 from goeswith._logs.pages import SEVERAL_VISITORS
@@ -35,14 +35,23 @@ _SCHEMA = {
 def find_baskets(views: Views) -> pl.DataFrame:
     """`site, visitor, session, name`: each page once a session, a visitor's sessions together."""
     tables, visitors, sessions = [], 0, 0
-    for bucket in views.per_bucket(lambda rows: rows.select("site", "visitor", "session", "name")):
-        rows = distinct_rows(pair(bucket["session"], bucket["name"]))
-        table = bucket[np.sort(pair(bucket["session"].to_numpy().take(rows), rows)) & 0xFFFFFFFF]
-        table = table.with_columns(pl.col("visitor") + visitors, pl.col("session") + sessions)
-        tables.append(table)
+    for table in views.per_bucket(_distinct_pages):
+        tables.append(
+            table.with_columns(pl.col("visitor") + visitors, pl.col("session") + sessions)
+        )
         if len(table):
-            visitors, sessions = table["visitor"][-1] + 1, table["session"][-1] + 1
+            visitors += table["visitor"][-1] + 1
+            sessions += table["session"][-1] + 1
     return pl.concat(tables)
+
+
+def _distinct_pages(views: pl.DataFrame) -> pl.DataFrame:
+    keys = np.sort(pair(views["session"], views["name"]))
+    sessions, names = unpair(keys[np.diff(keys, prepend=-1) != 0])
+    row_of_session = np.empty(len(views), np.uint32)
+    row_of_session[views["session"].to_numpy()] = np.arange(len(views))
+    owners = views.select("site", "visitor")[row_of_session.take(sessions)]
+    return owners.with_columns(session=sessions, name=names)
 
 
 def find_pairs(views: Views, baskets: pl.DataFrame) -> pl.DataFrame:

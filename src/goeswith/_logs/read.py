@@ -17,7 +17,7 @@ from goeswith._core.files import PathLike, Paths
 from goeswith._core.progress import Advance, progress
 from goeswith._core.tasks import run_tasks, thread_count
 from goeswith._logs.blocks import Source, find_sources, plan_parts
-from goeswith._logs.buckets import Bucket, make_buckets
+from goeswith._logs.buckets import Bucket, Shelf, count_buckets, make_buckets
 from goeswith._logs.decisions import Decisions, decide
 from goeswith._logs.hits import Gathered, gather
 from goeswith._logs.index import Dictionary
@@ -26,7 +26,7 @@ from goeswith._logs.pages import name_pages, split_queries
 from goeswith._logs.proxies import REMEDY
 from goeswith._logs.sessions import Sessions
 from goeswith._logs.settings import Settings
-from goeswith._logs.store import Stored, WorkFolder
+from goeswith._logs.store import WorkFolder
 from goeswith._logs.survey import Numbering, Survey, Surveyed, survey
 from goeswith._logs.tally import Account
 from goeswith._logs.views import Views
@@ -98,9 +98,8 @@ class _Found:
     """All that the first step leaves."""
 
     account: Account
-    hits: list[Stored] = field(default_factory=list)
-    signs: list[Stored] = field(default_factory=list)
-    rows: int = 0
+    hits: list[Shelf] = field(default_factory=list)
+    signs: list[Shelf] = field(default_factory=list)
     hosts: Dictionary = field(default_factory=Dictionary)
     targets: Dictionary = field(default_factory=Dictionary)
     outcomes: Counter[Outcome] = field(default_factory=Counter)
@@ -114,7 +113,6 @@ def _gather(sources: list[Source], parts: Iterator[Gathered | None]) -> _Found:
             found.account.add(part.tallies)
             found.hits.append(part.hits)
             found.signs.append(part.signs)
-            found.rows += part.rows
             found.hosts.add(part.hosts)
             found.targets.add(part.targets)
             found.outcomes += part.outcomes
@@ -125,12 +123,13 @@ def _gather(sources: list[Source], parts: Iterator[Gathered | None]) -> _Found:
 def _sessionise(found: _Found, settings: Settings, folder: WorkFolder, run: Run) -> Sessions:
     warnings = found.account.close()
     hosts = found.hosts.take_texts()["name"]
-    buckets = make_buckets(found.hits, found.signs, found.rows, folder.path_if_used)
-    found.hits, found.signs = [], []
-    with progress("Finding visits", 2 * len(buckets), "steps") as advance:
-        run = functools.partial(_run_on_buckets, run, advance)
+    with progress("Finding visits", 2 * count_buckets(found.hits), "steps") as advance:
+        run = functools.partial(_run_and_count, run, advance)
+        buckets = make_buckets(found.hits, found.signs, folder.path_if_used)
+        found.hits, found.signs = [], []  # Their memory goes with the last bucket.
         surveyed, names, decisions = _survey(found, hosts, buckets, settings, run)
-        visits = list(run(functools.partial(visit, decisions), surveyed))
+        folder.keep_only(table for bucket in surveyed for table in (bucket.hits, bucket.visitors))
+        visits = list(run(functools.partial(visit, decisions), _emptying(surveyed)))
     folder.keep_only(bucket.views for bucket in visits)
 
     lines = sum((bucket.outcomes for bucket in visits), found.outcomes)
@@ -149,7 +148,7 @@ def _sessionise(found: _Found, settings: Settings, folder: WorkFolder, run: Run)
 
 
 def _survey(
-    found: _Found, hosts: pl.Series, buckets: list[Bucket], settings: Settings, run: Run
+    found: _Found, hosts: pl.Series, buckets: Iterable[Bucket], settings: Settings, run: Run
 ) -> tuple[list[Surveyed], pl.Series, Decisions]:
     """The buckets after the second step, the names of the pages, and the decisions."""
     targets = found.targets.take_texts()
@@ -164,8 +163,13 @@ def _survey(
     return surveyed, names, decide(counts, hosts, names, name_of_target, settings)
 
 
-def _run_on_buckets(run: Run, advance: Advance, task: Any, buckets: list[Any]) -> Iterator[Any]:
-    """Empties the list as it goes, so that a finished bucket's memory is free."""
-    for result in run(task, (buckets.pop(0) for _ in range(len(buckets)))):
+def _run_and_count(run: Run, advance: Advance, task: Any, buckets: Iterable[Any]) -> Iterator[Any]:
+    for result in run(task, buckets):
         advance(1)
         yield result
+
+
+def _emptying(buckets: list[Surveyed]) -> Iterator[Surveyed]:
+    """So that a finished bucket's memory is free."""
+    while buckets:
+        yield buckets.pop(0)

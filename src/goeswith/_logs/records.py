@@ -20,6 +20,7 @@ from goeswith._logs.tally import Tally
 Text = bytes | bytearray
 
 _MOST_REQUESTS = 400_000
+_FEW_VALUES = 1000
 _ESCAPE = re.compile(rb'\\(?:x([0-9a-fA-F]{2})|(["\\/])|u[0-9a-fA-F]{4}(?:\\u[dD][c-fC-F]\w\w)?)')
 _CONTROLS = bytes([*range(32), 127])
 
@@ -34,8 +35,10 @@ class Column(NamedTuple):
         return Column(self.codes, self.values.to_frame().select(change(pl.first())).to_series())
 
     def take(self, among: Longs) -> "Column":
-        """Some of the rows, with only the values that they use."""
+        """Some of the rows. Of many values, only those that they use are kept."""
         codes = self.codes.take(among)
+        if len(self.values) < _FEW_VALUES:
+            return Column(codes, self.values)
         is_used = np.zeros(len(self.values), bool)
         is_used[codes] = is_used[0] = True
         renumbered = np.cumsum(is_used, dtype=np.int32) - 1
@@ -97,7 +100,8 @@ class Records:
         text = self._unescape(values.text, field)
         if keep is not None:
             text = _decode_percent(text, keep)
-        texts = pl.Series([text.decode(errors="backslashreplace")]).str.split("\n")[0]
+        valid = text if text.isascii() else text.decode(errors="backslashreplace").encode()
+        texts = pl.read_lines(bytes(valid) + b"\n").to_series()
         null = pl.Series([None], dtype=pl.String)
         return Column(np.concatenate(values.codes), null.append(texts.slice(1)).rechunk())
 

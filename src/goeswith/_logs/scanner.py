@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from goeswith._logs.blocks import LINE_LIMIT, Piece
 from goeswith._logs.index import Index
-from goeswith._logs.kernels.fields import Bytes, Field, Ints, Longs
-from goeswith._logs.kernels.scan import split_lines
-from goeswith._logs.kernels.settle import SECOND, settle
+from goeswith._logs.kernels.fields import SECOND, Bytes, Field, Ints, Longs
+from goeswith._logs.kernels.settle import settle
+from goeswith._logs.kernels.text import split_lines
 from goeswith._logs.kernels.values import copy_spans, hash_spans
 from goeswith._logs.layouts import Format
 from goeswith._logs.tally import SAMPLE_LINES, Tally
@@ -51,7 +51,7 @@ class Scan:
         ]
 
     def has(self, field: Field) -> bool:
-        return bool(np.count_nonzero(self._spans[field]))
+        return bool(self._spans[field].max(initial=0))
 
     def hashes(self, *fields: Field) -> Longs:
         """A hash of the fields' text for each request, and 0 where it has none of them."""

@@ -12,10 +12,9 @@ import polars as pl
 
 from goeswith._core.errors import Error, InputError
 from goeswith._core.files import PathLike
+from goeswith._core.tasks import run_tasks
 
 Stored = pl.DataFrame | Path
-
-_ROW_GROUPS = 32
 
 
 class WorkFolder:
@@ -45,8 +44,7 @@ class WorkFolder:
         if not kept:
             self.remove()
         elif self._path:
-            for file in set(self._path.iterdir()) - kept:
-                file.unlink()
+            list(run_tasks(Path.unlink, set(self._path.iterdir()) - kept))
 
     def remove(self) -> None:
         if self._finalizer:
@@ -60,38 +58,32 @@ def _remove(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def put(table: pl.DataFrame, folder: Path | None, sorted_by: str | None = None) -> Stored:
-    """Keep a table, in `folder` if there is one. A task that runs twice writes two files.
-
-    A range of `sorted_by` can be read without the rest. A table that is only ever read whole is
-    written as Arrow, in a quarter of the time.
-    """
+def put(table: pl.DataFrame, folder: Path | None) -> Stored:
+    """Keep a table, in `folder` if there is one."""
     if folder is None:
         return table
-    path = folder / f"{secrets.token_hex(8)}.{'parquet' if sorted_by else 'arrow'}"
-    with _writing(folder):
-        path.touch(0o600)
-        if sorted_by:
-            _write_parquet(table, path, sorted_by)
-        else:
-            table.write_ipc(path)
+    with new_file(folder) as path:
+        table.rechunk().write_ipc(path, record_batch_size=max(len(table), 1))
     return path
 
 
-def _write_parquet(table: pl.DataFrame, path: Path, sorted_by: str) -> None:
-    import pyarrow.parquet
+def get(table: Stored) -> pl.DataFrame:
+    """Of a file, only the rows and the columns that are then used get read."""
+    if not isinstance(table, Path):
+        return table
+    import pyarrow as pa
 
-    # Polars' writer would spend as long again on dictionaries and statistics that hashes defeat.
-    plain = {"compression": "none", "use_dictionary": False, "write_statistics": [sorted_by]}
-    rows = max(len(table) // _ROW_GROUPS, 4096)
-    pyarrow.parquet.write_table(table.to_arrow(), path, rows, **plain)
+    with pa.memory_map(str(table)) as file:
+        return pl.DataFrame(pa.ipc.open_file(file).read_all())
 
 
-def scan(table: Stored | list[Path]) -> pl.LazyFrame:
-    if isinstance(table, pl.DataFrame):
-        return table.lazy()
-    is_arrow = isinstance(table, Path) and table.suffix == ".arrow"
-    return (pl.scan_ipc if is_arrow else pl.scan_parquet)(table, glob=False)
+@contextlib.contextmanager
+def new_file(folder: Path) -> Iterator[Path]:
+    """A file for the block to write. A task that runs twice writes two."""
+    path = folder / secrets.token_hex(8)
+    with _writing(folder):
+        path.touch(0o600)
+        yield path
 
 
 def collect(query: pl.LazyFrame) -> pl.DataFrame:

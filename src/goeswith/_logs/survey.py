@@ -13,9 +13,9 @@ import polars as pl
 from goeswith._logs import background
 from goeswith._logs.agents import Agent
 from goeswith._logs.bots import STYLE, style
-from goeswith._logs.buckets import Bucket
+from goeswith._logs.buckets import Bucket, read_shares
 from goeswith._logs.hits import Role
-from goeswith._logs.index import Index, Sums, distinct_rows, pair
+from goeswith._logs.index import Index, Sums, distinct_rows, pair, unpair
 from goeswith._logs.store import Stored, collect, put
 from goeswith._logs.urls import Kind
 
@@ -70,10 +70,11 @@ class Survey:
 
 def survey(numbering: Numbering, bucket: Bucket) -> tuple[dict[str, pl.DataFrame], Surveyed]:
     """Count one bucket, and describe each of its visitors."""
-    index = Index()
-    hits = _in_order(_numbered(bucket.read(bucket.hits), numbering, index))
+    hits = read_shares(bucket.hits)
+    index = Index(len(hits) // 2)
+    hits = _in_order(_numbered(hits, numbering, index))
     views = hits.filter(pl.col("role") != Role.NOT_FOUND)
-    signs = bucket.read(bucket.signs)
+    signs = read_shares(bucket.signs)
     signs = signs.with_columns(
         visitor=index.find(signs["visitor"]),
         host=numbering.hosts.find(signs["host"]),
@@ -111,7 +112,7 @@ def _numbered(hits: pl.DataFrame, numbering: Numbering, visitors: Index) -> pl.D
     """Replace hashes by numbers, and mark the clicks: hits from a page that the visitor saw."""
     visitor = visitors.add(hits["visitor"])
     target, source = (numbering.targets.find(hits[name]) for name in ("target", "from_target"))
-    seen = Index()
+    seen = Index(len(hits))
     seen.add(pair(visitor, target)[hits["role"].to_numpy() != Role.NOT_FOUND])
     return hits.with_columns(
         visitor=visitor,
@@ -124,10 +125,13 @@ def _numbered(hits: pl.DataFrame, numbering: Numbering, visitors: Index) -> pl.D
 
 
 def _in_order(hits: pl.DataFrame) -> pl.DataFrame:
-    """By visitor and time, and else as they were. Polars takes four times as long over it."""
-    by_time = np.argsort(hits["time"].to_numpy(), kind="stable")
-    keys = np.sort(pair(hits["visitor"].to_numpy().take(by_time), np.arange(len(hits))))
-    return hits.rechunk()[by_time.take(keys & 0xFFFFFFFF)]
+    """By visitor and time, and else as they were. Most visitors' hits are in time order already."""
+    visitors, order = unpair(np.sort(pair(hits["visitor"], np.arange(len(hits)))))
+    times = hits["time"].to_numpy().take(order)
+    goes_back = (times[1:] < times[:-1]) & (visitors[1:] == visitors[:-1])
+    mixed = np.flatnonzero(np.isin(visitors, visitors[1:][goes_back]))
+    order[mixed] = order[mixed][np.lexsort((times[mixed], visitors[mixed]))]
+    return hits[order]
 
 
 def _visitors(hits: pl.DataFrame, signs: pl.DataFrame, nowhere: int) -> pl.DataFrame:

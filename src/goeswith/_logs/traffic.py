@@ -13,7 +13,7 @@ _IS_EXIT = pl.col("session").ne_missing(pl.col("session").shift(-1))
 def count_pages(views: Views) -> pl.DataFrame:
     """`site, name, page, views, visitors, entries, exits`, the most viewed first."""
 
-    def count(bucket: pl.LazyFrame) -> pl.LazyFrame:
+    def count(bucket: pl.DataFrame) -> pl.DataFrame:
         return (
             bucket.with_columns(entries=_IS_ENTRY, exits=_IS_EXIT)
             .group_by("site", "name")
@@ -49,7 +49,7 @@ def count_transitions(views: Views, *, by_referrer: bool, by_order: bool) -> pl.
     previous = pl.when(by_order, ~_IS_ENTRY).then(pl.col("name").shift())
     source = pl.when(by_referrer, "has_referrer_field").then("from_name").otherwise(previous)
 
-    def count(bucket: pl.LazyFrame) -> pl.LazyFrame:
+    def count(bucket: pl.DataFrame) -> pl.DataFrame:
         return (
             bucket.with_columns(from_name=source)
             .filter(pl.col("from_name") != pl.col("name"))

@@ -10,7 +10,7 @@ from polars.io.plugins import register_io_source
 
 from goeswith._core.tasks import run_tasks
 from goeswith._logs.requests import TIME
-from goeswith._logs.store import WorkFolder, collect, scan
+from goeswith._logs.store import WorkFolder, get
 from goeswith._logs.visits import Visits
 
 BATCH_VIEWS = 500_000
@@ -42,9 +42,9 @@ class Views:
         text = pl.lit(self._names).gather(pl.col(name))
         return pl.lit(self._sites).gather(pl.col("site")) + text if len(self.sites) > 1 else text
 
-    def per_bucket(self, step: Callable[[pl.LazyFrame], pl.LazyFrame]) -> Iterator[pl.DataFrame]:
+    def per_bucket(self, step: Callable[[pl.DataFrame], pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """Apply `step` to each bucket's views. Those of a session are together, in time order."""
-        return run_tasks(lambda bucket: collect(step(scan(bucket.views))), self._visits)
+        return run_tasks(lambda bucket: step(get(bucket.views)), self._visits)
 
     def scan(self, shape: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.LazyFrame:
         """A table that streams: `shape` gets whole sessions in order, their pages as text."""
@@ -89,11 +89,9 @@ class Views:
         """The views of the sessions that start from the time `low` up to `high`."""
         offsets = np.cumsum([0, *(len(bucket.sessions) for bucket in self._visits)]).tolist()
         views = pl.concat(
-            scan(bucket.views)
-            .filter(pl.col("start") >= low, pl.col("start") < high)
-            .with_columns(pl.col("session") + offset)
+            _starting(get(bucket.views), low, high).with_columns(pl.col("session") + offset)
             for bucket, offset in zip(self._visits, offsets, strict=False)
-        ).collect()
+        )
         numbers = self._sessions.select("session", "visitor")[views["session"]]
         return views.with_columns(numbers).sort("session", maintain_order=True)
 
@@ -107,3 +105,8 @@ class Views:
             page=self.page("name"),
             referrer=pl.coalesce(self.page("from_name"), host),
         )
+
+
+def _starting(views: pl.DataFrame, low: int, high: int) -> pl.DataFrame:
+    start, stop = views["start"].search_sorted(pl.Series([low, high]))
+    return views[start:stop]

@@ -13,7 +13,7 @@ from goeswith._logs.hits import Role
 from goeswith._logs.index import Index, pair
 from goeswith._logs.ledger import Outcome
 from goeswith._logs.pages import matches
-from goeswith._logs.store import Stored, collect, put, scan
+from goeswith._logs.store import Stored, collect, get, put
 from goeswith._logs.survey import Surveyed
 from goeswith._logs.urls import Kind
 
@@ -39,8 +39,8 @@ class Visits:
 
 
 def visit(decisions: Decisions, bucket: Surveyed) -> Visits:
-    verdicts = collect(_verdicts(scan(bucket.visitors), decisions)).to_series()
-    hits = _named(collect(scan(bucket.hits)), decisions)
+    verdicts = collect(_verdicts(get(bucket.visitors).lazy(), decisions)).to_series()
+    hits = _named(get(bucket.hits), decisions)
     outcome = hits.select(_outcome(decisions, verdicts)).to_series().to_numpy()
     is_missing = hits["role"].to_numpy() == Role.NOT_FOUND
     counts = np.bincount(outcome[~is_missing]).tolist()
@@ -57,9 +57,7 @@ def visit(decisions: Decisions, bucket: Surveyed) -> Visits:
         views = views.filter(~is_fast & ~is_polled)
         outcomes[Outcome.PAGE_VIEW] = len(views)
     views, sessions = _cut_sessions(views, decisions)
-    if bucket.folder:  # So that a stretch of time can be read without the rest.
-        views = views[np.argsort(views["start"].to_numpy(), kind="stable")]
-    stored = put(views, bucket.folder, "start")
+    stored = put(_by_start(views, sessions), bucket.folder)
     return Visits(stored, sessions, views["site"].unique(), _broken(missing), outcomes)
 
 
@@ -138,6 +136,14 @@ def _cut_sessions(views: pl.DataFrame, decisions: Decisions) -> tuple[pl.DataFra
     counters = {"session": pl.col("is_start").cum_sum() - 1, "visitor": new_visitor.cum_sum() - 1}
     start = pl.when("is_start").then("time").forward_fill()
     return views.select(*kept, **counters, start=start), sessions
+
+
+def _by_start(views: pl.DataFrame, sessions: pl.DataFrame) -> pl.DataFrame:
+    """Whole sessions in the order of time, so that a stretch of it can be read without the rest."""
+    order, lengths = np.argsort(sessions["start"].to_numpy()), sessions["length"].to_numpy()
+    ends = np.cumsum(lengths, dtype=np.int64).take(order)
+    moves = ends - np.cumsum(lengths.take(order), dtype=np.int64)
+    return views[np.arange(len(views)) + np.repeat(moves, lengths.take(order))]
 
 
 def _broken(missing: pl.DataFrame) -> pl.DataFrame:

@@ -7,6 +7,8 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+GOLDEN_RATIO = 0x9E3779B97F4A7C15 - (1 << 64)  # A factor for `mix` with no pattern in its bits.
+
 _INT, _WORD = ir.IntType(32), ir.IntType(64)
 
 
@@ -29,16 +31,16 @@ def _find_byte(_: Any, data: Any, byte: Any, start: Any, end: Any) -> Any:
     return numba.int64(data, numba.int32, numba.int64, numba.int64), emit
 
 
-def _scramble(_: Any, word: Any) -> Any:
+def _mix(_: Any, one: Any, other: Any) -> Any:
     """Both halves of a 128-bit product, xored, so that every bit bears on every other."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         wide = ir.IntType(128)
-        product = builder.mul(builder.zext(arguments[0], wide), wide(0x9E3779B97F4A7C15))
+        product = builder.mul(*(builder.zext(factor, wide) for factor in arguments))
         high = builder.lshr(product, wide(64))
         return builder.trunc(builder.xor(product, high), _WORD)
 
-    return numba.int64(numba.int64), emit
+    return numba.int64(numba.int64, numba.int64), emit
 
 
 def _word_at(_: Any, data: Any, position: Any) -> Any:
@@ -52,5 +54,5 @@ def _word_at(_: Any, data: Any, position: Any) -> Any:
 
 
 find_byte: Any = intrinsic(_find_byte)
-scramble: Any = intrinsic(_scramble)
+mix: Any = intrinsic(_mix)
 word_at: Any = intrinsic(_word_at)

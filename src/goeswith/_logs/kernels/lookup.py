@@ -1,8 +1,16 @@
 """A hash table from 64-bit keys to their positions in an array."""
 
-from goeswith._core.kernel import kernel, unsigned
+from goeswith._core.kernel import inlined, kernel, prefetch, unsigned
 from goeswith._logs.kernels.fields import Ints, Longs
-from goeswith._logs.kernels.instructions import scramble
+from goeswith._logs.kernels.instructions import GOLDEN_RATIO, mix
+
+_AHEAD = 8
+_CACHED_SLOTS = 1 << 13
+
+
+@inlined
+def _home(key: int, table: Ints) -> int:
+    return unsigned(mix(key, GOLDEN_RATIO) & (len(table) - 1))
 
 
 @kernel
@@ -16,17 +24,21 @@ def look_up(
     the new count. A slot of `table` holds a position plus one; its size is a power of two.
     """
     mask, before = unsigned(len(table) - 1), count
+    looks_ahead_until = len(keys) - 2 * _AHEAD if len(table) > _CACHED_SLOTS else 0
     for index in range(len(keys)):
-        if index and keys[index] == keys[index - 1]:  # Logs are full of runs.
-            codes[index] = codes[index - 1]
-            continue
-        slot = unsigned(scramble(keys[index])) & mask
-        while table[slot] and known[unsigned(table[slot] - 1)] != keys[index]:
+        if (
+            index < looks_ahead_until
+        ):  # A key waits for memory twice: for its slot, then for itself.
+            prefetch(table, _home(keys[unsigned(index + 2 * _AHEAD)], table))
+            prefetch(known, table[_home(keys[unsigned(index + _AHEAD)], table)] - 1)
+        key = keys[index]
+        slot = _home(key, table)
+        while table[slot] and known[unsigned(table[slot] - 1)] != key:
             slot = (slot + unsigned(1)) & mask
         if room and not table[slot]:
             if count == room:
                 return index, count
-            known[count], firsts[count - before] = keys[index], index
+            known[count], firsts[count - before] = key, index
             count += 1
             table[slot] = count
         codes[index] = table[slot] - 1

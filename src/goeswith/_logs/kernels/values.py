@@ -1,23 +1,24 @@
 """Hashing, copying and decoding the text of fields."""
 
 from goeswith._core.kernel import inlined, kernel, signed, unsigned
-from goeswith._logs.kernels.fields import NEWLINE, ZERO, Bytes, Ints, Longs
-from goeswith._logs.kernels.instructions import scramble, word_at
+from goeswith._logs.kernels.fields import NEWLINE, ZERO, Bytes, Ints, Longs, at
+from goeswith._logs.kernels.instructions import GOLDEN_RATIO, mix, word_at
 
 PERCENT, LETTER_A = b"%a"
 
 
 @inlined
 def _hash(data: Bytes, start: int, end: int, seed: int) -> int:
-    state = scramble(seed + end - start)
+    """Sixteen bytes a step. The seed is in both factors, so that no text can make one of them 0."""
+    state, short = mix(seed + end - start, GOLDEN_RATIO), 0
     if end - start < 8:
-        for position in range(start, end):
-            state ^= signed(data[unsigned(position)]) << 8 * (position - start)
-        return scramble(scramble(state))
-    while start < end - 8:
-        state = scramble(state ^ word_at(data, start))
-        start += 8
-    return scramble(scramble(state ^ word_at(data, end - 8)))
+        while start < end:
+            short, start = short << 8 | at(data, start), start + 1
+        return mix(state ^ short, GOLDEN_RATIO)
+    while start < end - 16:
+        state = mix(state ^ word_at(data, start), seed ^ word_at(data, start + 8))
+        start += 16
+    return mix(state ^ word_at(data, min(start, end - 8)), seed ^ word_at(data, end - 8))
 
 
 @kernel
