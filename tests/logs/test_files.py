@@ -131,3 +131,12 @@ def test_ties_in_time_follow_the_rotation(tmp_path):
     for name, page in {"log": "/new", "log.2": "/older", "log.10": "/oldest"}.items():
         write(tmp_path / name, [line(page)])
     assert visits(gw.read_logs(tmp_path)) == [["/oldest", "/older", "/new"]]
+
+
+def test_an_archive_beside_its_unpacked_file_is_not_read_twice(tmp_path, caplog):
+    caplog.set_level("INFO", "goeswith")
+    for name, page in {"log": "/new", "log.1": "/old"}.items():
+        write(tmp_path / name, [line(page)])
+        (tmp_path / f"{name}.gz").write_bytes(gzip.compress(line("/old").encode()))
+    assert gw.read_requests(tmp_path)["path"].to_list() == ["/new", "/old", "/old"]
+    assert f"also there unpacked: {tmp_path / 'log.1.gz'}." in caplog.text

@@ -30,6 +30,8 @@ def parse(tmp_path):
         f'10.0.0.2 - - {REST} "unknown, 203.0.113.7"',
         f'10.0.0.2 - - {REST} "site.example" rt=0.1 xff="203.0.113.7"',
         f'203.0.113.7 - - {REST} "0.001, 0.002, 0.003" "11:00:00"',
+        f"203.0.113.7 -  {REST}",  # With escape=json, nginx logs nothing for no user.
+        f'203.0.113.7 - - [{TIME}] "GET /a?b=1 HTTP/1.1" 200 5 "" "" 5001 123 "web" "app" "one" 0',
         f"::ffff:203.0.113.7 - - {REST}",
         f"203.0.113.7:5001 - - {REST}",
         f"203.0.113.7 10.0.0.2 - - {REST}",
@@ -85,6 +87,14 @@ def test_w3c_fields_can_change_and_hold_a_forwarded_list(parse):
         (
             "%{%d/%m/%Y %T}t.%{msec_frac}t %{%z}t %{X-Forwarded-For}i %h %r %>s 100%%",
             "03/03/2025 12:00:00.000 +0200 10.0.0.1, 203.0.113.7 ::1 GET /a?b=1 HTTP/1.1 200 100%",
+        ),
+        (
+            'GlobalLog "|/bin/rotate a b" "%t %a\\\\%{X}^ti \\\n%{ms}T %r %<s"',
+            f"[{TIME}] 203.0.113.7\\- 3 GET /a?b=1 HTTP/1.1 200",
+        ),
+        (
+            '$msec $upstream_status $status $request_uri "$http_forwarded"',
+            '1740996000 502, 404 : 200 200 /a?b=1 "for=203.0.113.7;proto=https"',
         ),
         ("%{begin:usec}t %a %U %q %>s", "1740996000000000 203.0.113.7 /a ?b=1 200"),
         ("%{%a %b %e %T %Y}t|%a|%r|%s", "Mon Mar  3 10:00:00 2025|203.0.113.7|GET /a?b=1|200"),
@@ -158,3 +168,84 @@ def test_a_bad_line_is_counted_and_harms_no_other(tmp_path, bad):
     sessions = gw.read_logs(write(tmp_path / "log", [line("/x"), bad, line("/y")]))
     assert sessions.views["page"].to_list() == ["/x", "/y"]
     assert sessions.unparsed["line", "text"].rows() == [(2, bad)]
+
+
+CLOUDFRONT = {
+    **{"date": "2025-03-03", "time": "10:00:00", "x-edge-location": "FRA2-C1", "sc-bytes": "5"},
+    **{"c-ip": "203.0.113.7", "cs-method": "GET", "cs(Host)": "d1.cloudfront.example"},
+    **{"cs-uri-stem": "/a", "sc-status": "200", "cs(Referer)": "-"},
+    **{"cs(User-Agent)": FIREFOX.replace(" ", "%20"), "cs-uri-query": "b=1", "cs(Cookie)": "-"},
+    **{"x-edge-result-type": "Hit", "x-edge-request-id": "r==", "x-host-header": "site.example"},
+    **{"cs-protocol": "https", "cs-bytes": "9", "time-taken": "0.001", "x-forwarded-for": "-"},
+    "ssl-protocol": "TLSv1.3",
+}
+IN_MILLISECONDS = {"timestamp(ms)": "1740996000000"} | CLOUDFRONT
+ENVOY = '[2025-03-03T10:00:00.000Z] "GET /a?b=1 HTTP/2" 200 -'
+CADDY = (
+    '"request":{"remote_ip":"203.0.113.7","host":"site.example","uri":"/a?b=1","headers":'
+    f'{{"User-Agent":["{FIREFOX}"]}}}},"status":200,"size":5,'
+    '"resp_headers":{"Date":["Mon, 03 Mar 2025 10:00:01 GMT"]}}'
+)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [json.dumps(CLOUDFRONT)],
+        [json.dumps(IN_MILLISECONDS)],
+        ["\t".join(CLOUDFRONT.values())],
+        ["#Fields: " + "\t".join(IN_MILLISECONDS), "\t".join(IN_MILLISECONDS.values())],
+        [
+            "#Fields: date time c-ip cs-uri cs(User-Agent) sc-status bytes cs(Host)",
+            f'2025-03-03 10:00:00 203.0.113.7 /a?b=1 "{FIREFOX}" 200 5 "site.example"',
+        ],
+        [f'{ENVOY} 0 5 3 2 "203.0.113.7" "{FIREFOX}" "id" "site.example" "10.0.2.1:80"'],
+        [
+            f'{ENVOY} via_upstream - "-" 0 5 3 2 "-" "{FIREFOX}" "id" "site.example" "10.0.2.1:80" '
+            "outbound|80||web 10.0.0.3:4000 10.0.0.3:8080 203.0.113.7:5001 - default"
+        ],
+        ['{"ts":1740996000.0,' + CADDY],
+        ['{"ts":1740996000000.0,' + CADDY],
+        ['{"ts":"03/Mar/2025:11:00:00 +0100",' + CADDY],
+        [
+            "2025/03/03 10:00:00.000\t\x1b[34mINFO\x1b[0m\thttp.log.access\thandled request\t{"
+            + CADDY
+        ],
+    ],
+)
+def test_vendors_formats(parse, lines):
+    expected = USUAL | {"agent": FIREFOX, "host": "site.example", "bytes": 5}
+    assert parse(*lines).items() >= expected.items()
+
+
+def test_a_json_date_may_hold_the_whole_time(parse):
+    assert parse('{"date":"2025-03-03 10:00:00","uri":"/a","status":200}')["time"] == START
+
+
+def haproxy(target, captured):
+    return (
+        "haproxy[7]: 203.0.113.7:5001 [03/Mar/2025:10:00:00.000] web app/one 0/0/1/2/3 200 900 - - "
+        f'---- 1/1/0/0/0 0/0 {captured}"GET {target} HTTP/1.1" 0/0/0/0/0 -/TLSv1.3/TLS_AES'
+    )
+
+
+def test_haproxy_escapes(parse):
+    assert parse(haproxy("/#22caf#C3#A9#22#23", ""))["path"] == '/"café"#'
+    assert parse(haproxy("/a", "{x} "), line("/a#22"))["path"] == '/a"'  # One block, one spelling.
+    assert parse(line("/a#22"))["path"] == "/a#22"
+
+
+def test_haproxys_captured_agent_is_known_by_its_looks(tmp_path):
+    agents = ["Mozilla/5.0 (Linux; Android 10; K) Appl", "curl/8.5.0", FIREFOX]
+    lines = [
+        haproxy(f"/{n}", f"{{site.example|{a}|}} {{nginx/1.2}} ") for n, a in enumerate(agents)
+    ]
+    log = write(tmp_path / "log", lines)
+    assert gw.read_requests(log)["agent"].to_list() == agents
+    assert gw.read_logs(log).views["page"].to_list() == ["/0", "/2"]
+    assert gw.read_requests(write(log, [haproxy("/", "{nginx/1.2} ")]))["agent"][0] is None
+
+
+def test_nginx_may_be_told_not_to_escape(parse):
+    log_format = "log_format raw escape=none '$msec $status $request_uri';"
+    assert parse(r"1740996000 200 /a\\b\x41", log_format=log_format)["path"] == r"/a\\b\x41"

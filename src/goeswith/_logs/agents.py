@@ -7,6 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from goeswith._logs.kernels.fields import Field
+from goeswith._logs.records import Column, Records
+
+AGENT_FIELDS = (Field.AGENT, Field.CAPTURED)
+
 
 class Agent(IntEnum):
     UNLOGGED = 0  # The format has no such field.
@@ -18,6 +23,7 @@ class Agent(IntEnum):
 # Browsers name their platform in brackets and then their engine. Programs seldom take the trouble.
 _BROWSER = (
     r"^Mozilla/\d\.\d+ ?(?:\[\w+\] )?\(.*(?:Gecko|WebKit|MSIE|Trident|Konqueror|Win|Mac|X11)"
+    r"|^Mozilla/5\.0 \((?:Linux; Android|Android|iPhone|iPad)"  # HAProxy cuts off the rest.
     r"|^(?:Opera|Lynx|w3m|E?Links|Dillo|NetSurf|UCWEB|M?QQBrowser|NCSA[ _]Mosaic)\b"
 )
 # For the programs that no list has yet. Cubot makes telephones.
@@ -31,6 +37,20 @@ _MOST_REMEMBERED = 200_000
 
 # By the hash of the text. Most of a batch's agents were in the last, and the list is slow to match.
 _remembered: dict[int, int] = {}
+
+
+def take_agents(records: Records) -> Column:
+    """Among captured headers, the agent is the one that most often looks like a browser's."""
+    agents, captured = records.take(Field.AGENT), records.take(Field.CAPTURED)
+    if not captured.values.count():
+        return agents
+    captured = captured.map(lambda text: text.str.replace(r"\}.*", ""))
+    before = captured.values.str.extract(r"^((?:[^|]*\|)*?)Mozilla/").drop_nulls()
+    if before.is_empty():
+        return agents
+    place = before.str.count_matches("|", literal=True).mode().sort()[0]
+    found = captured.map(lambda text: text.str.split("|").list.get(place, null_on_oob=True))
+    return agents.replace(captured.codes > 0, found)
 
 
 def classify_agents(agents: pl.Series) -> NDArray[np.uint8]:

@@ -2,8 +2,9 @@
 
 import codecs
 import contextlib
+import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from goeswith._core.errors import InputError
 from goeswith._core.files import Paths, file_size, find_files, is_plain, located, open_bytes
+from goeswith._logs.wording import listed
 
 BLOCK_BYTES = 4 << 20  # The scanner goes over a block many times, so it should fit in the cache.
 PART_BYTES = 64 << 20
@@ -22,6 +24,9 @@ _HEAD_BYTES = 1 << 16
 _STEP_BYTES = 1 << 18
 _W3C_HEADER = re.compile(rb"#Fields:([^\n]*)")
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_ARCHIVE = re.compile(r"\.(?:gz|bz2|xz|zst)$")
+
+log = logging.getLogger(__name__)
 
 
 class Source(NamedTuple):
@@ -78,8 +83,25 @@ class Part:
 
 
 def find_sources(paths: Paths) -> list[Source]:
-    files = find_files(paths).items()
-    return [Source(name, named, file_size(name), located(name)) for name, named in files]
+    files = find_files(paths)
+    if copies := [name for name in files if _is_packed_copy(name, files)]:
+        log.info("Skipped, as also there unpacked: %s.", listed(copies))
+    return [
+        Source(name, named, file_size(name), located(name))
+        for name, named in files.items()
+        if name not in copies
+    ]
+
+
+def _is_packed_copy(name: str, names: Container[str]) -> bool:
+    """`gunzip -k` leaves both files, and so does a rotation that is under way."""
+    plain = _ARCHIVE.sub("", name)
+    if plain == name or plain not in names:
+        return False
+    with contextlib.suppress(Exception), open_bytes(name) as packed, open_bytes(plain) as unpacked:
+        head = packed.read(_HEAD_BYTES)
+        return unpacked.read(len(head)) == head
+    return False  # Reading it will say what is wrong.
 
 
 def plan_parts(sources: Sequence[Source], threads: int | None) -> Iterator[Part]:

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from goeswith._core.errors import InputError
+from goeswith._logs.escapes import Escapes
 from goeswith._logs.formats import known_formats
 from goeswith._logs.kernels.fields import Field
 from goeswith._logs.kernels.text import LIST, TEXT
-from goeswith._logs.layouts import Format, Step, TextLayout
+from goeswith._logs.layouts import Format, Step, TextLayout, fields_named
 from goeswith._logs.times import compile_strftime
 
 # The names that stand for a format in the servers' own configuration.
@@ -22,7 +23,8 @@ _SOURCES = {
     Field.TIME: "msec time_iso8601 time_local %t",
     Field.CLIENT: "remote_addr realip_remote_addr %a %h %{c}a %{c}h",
     Field.FORWARDED: """http_x_forwarded_for proxy_add_x_forwarded_for http_cf_connecting_ip
-        http_true_client_ip http_x_real_ip proxy_protocol_addr""",
+        http_true_client_ip http_fastly_client_ip http_x_real_ip http_forwarded
+        proxy_protocol_addr""",
     Field.USER: "remote_user %u",
     Field.HOST: "host http_host %V server_name %v",
     Field.REQUEST: "request %r",
@@ -35,6 +37,9 @@ _SOURCES = {
     Field.AGENT: "http_user_agent",
 }
 _APACHE = re.compile(r"%%|%(?P<flags>[!\d,<>]*)(?:\{(?P<argument>[^}]*)\})?[<>]?(?P<code>\^..|\w)")
+_APACHE_LINE = re.compile(
+    r'(?i)(?:LogFormat|(?:Custom|Global)Log\s+(?:"[^"]*"|\S+))\s+"((?:\\.|[^"\\])*)"'
+)
 _NGINX = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
 _CLF_TIME = "%d/%b/%Y:%H:%M:%S %z"
 _APACHE_TIMES = {"sec": "%s", "msec": "%s", "usec": "%s", "msec_frac": "%f", "usec_frac": "%f"}
@@ -65,12 +70,14 @@ def compile_format(log_format: str) -> Format:
     steps = _join_neighbours(steps, log_format)
     if lead.literal:
         steps.insert(0, lead)
-    return Format((_layout(steps),), date_pattern)
+    escapes = Escapes.NONE if "escape=none" in log_format else Escapes.BACKSLASH
+    return Format((TextLayout.of(*_loosen_end(steps), escapes),), date_pattern)
 
 
 def _unwrap(text: str) -> str:
     """Take the format out of a pasted configuration line, and undo the file's own escapes."""
-    if pasted := re.match(r'(?i)(?:LogFormat|CustomLog\s+\S+)\s+"((?:\\.|[^"\\])*)"', text):
+    text = re.sub(r"\\\r?\n", "", text)  # Apache's way to continue a line.
+    if pasted := _APACHE_LINE.match(text):
         text = pasted[1]
     elif re.match(r"log_format\s", text):
         try:
@@ -78,7 +85,7 @@ def _unwrap(text: str) -> str:
         except ValueError as error:
             raise InputError(f"log_format is incomplete: {text!r}. Copy all of it.") from error
         text = "".join(word for word in words if not word.startswith("escape="))
-    return text.replace('\\"', '"').replace("\\t", "\t")
+    return re.sub(r'\\(["\\t])', lambda escape: escape[1].replace("t", "\t"), text)
 
 
 def _nginx(text: str) -> Iterator[_Variable]:
@@ -127,11 +134,7 @@ def _join_times(variables: list[_Variable]) -> list[_Variable]:
 
 
 def _choose_fields(variables: list[_Variable], log_format: str) -> list[Field]:
-    names = [variable.name for variable in variables]
-    fields = [Field.SKIP] * len(names)
-    for field, sources in _SOURCES.items():
-        if found := [name for name in sources.split() if name in names]:
-            fields[names.index(found[0])] = field
+    fields = fields_named([variable.name for variable in variables], _SOURCES)
     if Field.TIME not in fields or not {Field.REQUEST, Field.TARGET} & set(fields):
         raise InputError(
             f"log_format needs a time and a request, which {log_format!r} lacks. Give an Apache "
@@ -173,14 +176,16 @@ def _join_neighbours(steps: list[Step], log_format: str) -> list[Step]:
     return joined
 
 
-def _layout(steps: list[Step]) -> TextLayout:
-    """Lines lose their trailing white space, and a server may have gained fields since."""
+def _loosen_end(steps: list[Step]) -> tuple[list[Step], int]:
+    """The steps, and how many are required.
+
+    Lines lose their trailing white space, and a server may have gained fields since.
+    """
     *before, last = steps
     last = last._replace(literal=last.literal.rstrip())
     if last.literal:
-        return TextLayout.of([*before, last], len(steps))
+        return [*before, last], len(steps)
     if last.field in (Field.STATUS, Field.BYTES, Field.CLIENT, Field.HOST):
-        rest = Step(Field.SKIP, TEXT, "")
-        return TextLayout.of([*before, last._replace(literal=" "), rest], len(steps))
+        return [*before, last._replace(literal=" "), Step(Field.SKIP, TEXT, "")], len(steps)
     may_be_empty = before and before[-1].literal.isspace()
-    return TextLayout.of([*before, last], len(steps) - bool(may_be_empty))
+    return [*before, last], len(steps) - bool(may_be_empty)

@@ -16,10 +16,11 @@ import numpy as np
 import polars as pl
 
 from goeswith._logs import urls
-from goeswith._logs.addresses import ADDRESS_FIELDS, clients_and_hosts, is_proxy, site_name
-from goeswith._logs.agents import Agent, classify_agents
+from goeswith._logs.addresses import ADDRESS_FIELDS, clients_and_hosts, site_name
+from goeswith._logs.agents import AGENT_FIELDS, Agent, classify_agents, take_agents
 from goeswith._logs.blocks import Part
 from goeswith._logs.buckets import Columns, Shelf
+from goeswith._logs.cdns import is_cdn
 from goeswith._logs.index import Index, distinct_rows
 from goeswith._logs.kernels.fields import ABSENT, Field, Longs
 from goeswith._logs.ledger import Outcome
@@ -37,7 +38,8 @@ _ROTATION = re.compile(
 )
 _FIELDS = (
     *ADDRESS_FIELDS,
-    *(Field.METHOD, Field.PATH, Field.QUERY, Field.AGENT),
+    *AGENT_FIELDS,
+    *(Field.METHOD, Field.PATH, Field.QUERY),
     *(Field.REFERRER_HOST, Field.REFERRER_PATH, Field.REFERRER_QUERY),
 )
 _KIND_OUTCOMES = np.array(
@@ -111,7 +113,7 @@ class _Judged:
         self._kinds = np.where(by_path == Kind.PAGE, by_query, by_path)
         methods = records.take(Field.METHOD)
         self._is_get = methods.map(lambda method: method.fill_null("GET") == "GET").to_numpy()
-        agents = records.take(Field.AGENT)
+        agents = take_agents(records)
         self._agents = classify_agents(agents.values).take(agents.codes)
         may_be_person = (self._agents != Agent.BOT) | settings.keep_bots
 
@@ -209,7 +211,7 @@ class _Judged:
 
 
 def _who(clients: Column) -> dict[str, np.ndarray]:
-    return {"client": _hashes(clients, seed=1), "is_proxy": clients.map(is_proxy).to_numpy()}
+    return {"client": _hashes(clients, seed=1), "is_cdn": clients.map(is_cdn).to_numpy()}
 
 
 def _rows(columns: Columns, among: np.ndarray) -> dict[str, np.ndarray]:

@@ -1,6 +1,5 @@
 """Many requests in columns, each distinct text held once so that it is also judged once."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,20 +8,15 @@ import polars as pl
 
 from goeswith._logs.blocks import Part
 from goeswith._logs.directives import compile_format
+from goeswith._logs.escapes import Escapes, unescape, unquote
 from goeswith._logs.formats import w3c_format
 from goeswith._logs.index import Index
 from goeswith._logs.kernels.fields import Field, Ints, Longs
-from goeswith._logs.kernels.values import decode_percent
-from goeswith._logs.layouts import Format
 from goeswith._logs.scanner import Scan
 from goeswith._logs.tally import Tally
 
-Text = bytes | bytearray
-
 _MOST_REQUESTS = 400_000
 _FEW_VALUES = 1000
-_ESCAPE = re.compile(rb'\\(?:x([0-9a-fA-F]{2})|(["\\/])|u[0-9a-fA-F]{4}(?:\\u[dD][c-fC-F]\w\w)?)')
-_CONTROLS = bytes([*range(32), 127])
 
 
 class Column(NamedTuple):
@@ -73,16 +67,20 @@ class _Values:
 
 
 class Records:
-    """Consecutive requests in one format, with the text of the given fields."""
+    """Consecutive requests that are spelled in one way, with the text of the given fields."""
 
-    def __init__(self, format: Format, fields: Iterable[Field]) -> None:
-        self.format = format
+    def __init__(self, escapes: Escapes, fields: Iterable[Field]) -> None:
+        self.escapes = escapes
         self.tallies: list[Tally] = []
         self._values = {field: _Values() for field in fields}
         self._numbers: list[tuple[Longs, ...]] = []
 
     def __len__(self) -> int:
         return sum(len(times) for times, _, _ in self._numbers)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self) > _MOST_REQUESTS
 
     def add(self, scan: Scan) -> None:
         for field, values in self._values.items():
@@ -97,58 +95,26 @@ class Records:
     def take(self, field: Field, keep: bytes | None = None) -> Column:
         """Hand over a field. With `keep`, percent escapes are undone, but for those bytes."""
         values = self._values.pop(field)
-        text = self._unescape(values.text, field)
+        text = unescape(values.text, self.escapes, field)
         if keep is not None:
-            text = _decode_percent(text, keep)
+            text = unquote(text, keep)
         valid = text if text.isascii() else text.decode(errors="backslashreplace").encode()
         texts = pl.read_lines(bytes(valid) + b"\n").to_series()
         null = pl.Series([None], dtype=pl.String)
         return Column(np.concatenate(values.codes), null.append(texts.slice(1)).rechunk())
-
-    def _unescape(self, text: Text, field: Field) -> Text:
-        if self.format.backslashes and b"\\" in text:
-            text = _ESCAPE.sub(_unescaped, text)
-        if self.format.plus_for_space and field in (Field.AGENT, Field.FORWARDED, Field.USER):
-            text = text.replace(b"+", b" ")
-        if self.format.encoded_again:
-            text = re.sub(rb"%25(?=[0-9A-Fa-f]{2})", b"%", text)
-            if field in (Field.AGENT, Field.FORWARDED):
-                text = _decode_percent(text, b"")
-        return text
 
 
 def read_records(part: Part, log_format: str, fields: Iterable[Field]) -> Iterator[Records]:
     records = None
     for block in part.blocks():
         header = block[0].header
-        format = compile_format(log_format) if header is None else w3c_format(header)
-        if records is not None and (records.format is not format or len(records) > _MOST_REQUESTS):
+        scan = Scan(block, compile_format(log_format) if header is None else w3c_format(header))
+        if records is not None and (records.escapes != scan.escapes or records.is_full):
             yield records
             records = None
         if records is None:
-            records = Records(format, fields)
-        records.add(Scan(block, format))
+            records = Records(scan.escapes, fields)
+        records.add(scan)
+        del scan  # Or two blocks would be in memory at once.
     if records is not None:
         yield records
-
-
-def _unescaped(escape: re.Match[bytes]) -> bytes:
-    """What an escape stands for. Control characters stay escaped: a value is always one line."""
-    if escape[2]:
-        return escape[2]
-    try:
-        digits = (escape[1] or escape[0].replace(b"\\u", b"")).decode()
-        meant = bytes.fromhex(digits)
-        meant = meant if escape[1] else meant.decode("utf-16-be").encode()
-    except ValueError:
-        return escape[0]
-    return escape[0] if meant[0] in _CONTROLS else meant
-
-
-def _decode_percent(text: Text, keep: bytes) -> Text:
-    if b"%" not in text:
-        return text
-    kept = np.zeros(256, np.uint8)
-    kept[list(_CONTROLS + keep)] = 1
-    buffer = np.frombuffer(bytearray(text), np.uint8)
-    return buffer[: decode_percent(buffer, kept)].tobytes()

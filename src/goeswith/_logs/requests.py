@@ -9,6 +9,7 @@ from goeswith._core.errors import InputError, warn
 from goeswith._core.files import Paths
 from goeswith._core.tasks import run_tasks, thread_count
 from goeswith._logs.addresses import ADDRESS_FIELDS, clients_and_hosts, host_name
+from goeswith._logs.agents import AGENT_FIELDS, take_agents
 from goeswith._logs.blocks import Part, find_sources, plan_parts
 from goeswith._logs.directives import compile_format
 from goeswith._logs.kernels.fields import Field
@@ -19,7 +20,8 @@ TIME = pl.Datetime("us", "UTC")
 
 _FIELDS = (
     *ADDRESS_FIELDS,
-    *(Field.USER, Field.METHOD, Field.PATH, Field.QUERY, Field.REFERRER, Field.AGENT),
+    *(Field.USER, Field.METHOD, Field.PATH, Field.QUERY, Field.REFERRER),
+    *AGENT_FIELDS,
 )
 
 
@@ -79,6 +81,6 @@ def _table(records: Records) -> pl.DataFrame:
         "status": number(statuses).cast(pl.Int32),
         "bytes": number(sizes),
         "referrer": text(records.take(Field.REFERRER)),
-        "agent": text(records.take(Field.AGENT)),
+        "agent": text(take_agents(records)),
     }
     return pl.DataFrame(columns)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goeswith._logs.blocks import LINE_LIMIT, Piece
+from goeswith._logs.escapes import Escapes
 from goeswith._logs.index import Index
 from goeswith._logs.kernels.fields import SECOND, Bytes, Field, Ints, Longs
 from goeswith._logs.kernels.settle import settle
@@ -23,7 +24,7 @@ _SEED = secrets.randbits(62)
 
 
 class Scan:
-    """The requests of one block, with their `time`, `status` and `bytes`."""
+    """The requests of one block, with their `time`, `status` and `bytes`, and their `escapes`."""
 
     def __init__(self, block: list[Piece], format: Format) -> None:
         joined = block[0].data if len(block) == 1 else bytearray().join(p.data for p in block)
@@ -34,6 +35,7 @@ class Scan:
         ignored = (lengths == 0) | (self._data.take(lines[:, 0]) == ord("#"))
         tried = np.flatnonzero(~ignored & (lengths >= _SHORTEST_REQUEST) & (lengths <= LINE_LIMIT))
         self._spans = np.zeros((len(Field), len(tried), 2), np.int32)
+        self.escapes = Escapes.NONE
         self._rows, numbers = self._match(lines.take(tried, axis=0), format)
 
         midnights = self._midnights(format.date_pattern)
@@ -72,7 +74,10 @@ class Scan:
         for layout in format.layouts:
             if len(left):
                 layout.match(self._data, lines, left, self._spans)
-                left = left[: settle(self._data, left, self._spans, numbers)]
+                unfitted = settle(self._data, left, self._spans, numbers)
+                if unfitted < len(left):
+                    self.escapes |= layout.escapes
+                left = left[:unfitted]
         return np.delete(np.arange(len(lines), dtype=np.int32), left), numbers
 
     def _midnights(self, pattern: str | None) -> Longs:

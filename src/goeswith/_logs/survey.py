@@ -92,7 +92,7 @@ def survey(numbering: Numbering, bucket: Bucket) -> tuple[dict[str, pl.DataFrame
         "hosts": views.select("host", views=one),
         "votes": _once_a_visitor(pair(votes["host"], votes["from_host"]), votes).select("key", one),
         "values": _once_a_visitor(given["value"].to_numpy(), given).select("key", one),
-        "clients": named.select("client", one, "views", "assets", proxies="is_proxy"),
+        "clients": named.select("client", one, "views", "assets", proxies="is_cdn"),
         "browsers": named.select(pl.col("hash") ^ pl.col("client").reinterpret(signed=True), one),
         "agents": viewers.select("agent", one),
         "targets": background.signs(views),
@@ -103,7 +103,7 @@ def survey(numbering: Numbering, bucket: Bucket) -> tuple[dict[str, pl.DataFrame
         .group_by(*STYLE, has_assets=pl.col("assets") > 0)
         .agg(pl.len().alias("visitors"), pl.sum("views"))
     )
-    hits = hits.drop("client", "is_proxy", "agent", "bytes", "clicked")
+    hits = hits.drop("client", "is_cdn", "agent", "bytes", "clicked")
     visitors = visitors.select(*STYLE, "agent", "assets", "gives_away")
     return counts, Surveyed(put(hits, bucket.folder), put(visitors, bucket.folder), bucket.folder)
 
@@ -135,7 +135,7 @@ def _in_order(hits: pl.DataFrame) -> pl.DataFrame:
 
 
 def _visitors(hits: pl.DataFrame, signs: pl.DataFrame, nowhere: int) -> pl.DataFrame:
-    firsts = hits.select("client", "agent", "is_proxy", "host", "from_host")
+    firsts = hits.select("client", "agent", "is_cdn", "host", "from_host")
     firsts = firsts[np.flatnonzero(np.diff(hits["visitor"].to_numpy(), prepend=-1))]
 
     def total(rows: pl.DataFrame, value: pl.Series) -> np.ndarray:

@@ -8,6 +8,7 @@ import polars as pl
 
 from goeswith._core.errors import InputError
 from goeswith._logs.blocks import Source
+from goeswith._logs.wording import listed
 
 SAMPLE_LINES = 100
 
@@ -74,9 +75,7 @@ class Account:
         if not has_requests:
             raise InputError(problems[0] if problems else "The log is empty: it holds no request.")
         if others:
-            names = [tally.source.name for tally in others]
-            more = f" and {len(names) - 10:,} more" if len(names) > 10 else ""
-            log.info("Skipped, as no access logs: %s%s.", ", ".join(names[:10]), more)
+            log.info("Skipped, as no access logs: %s.", listed([t.source.name for t in others]))
         unparsed = sum(tally.unparsed for tally in self.logs)
         if unparsed > 10 and 20 * unparsed > sum(tally.lines for tally in self.logs):
             file, line, _ = self.unparsed().row(0)

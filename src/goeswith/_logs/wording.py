@@ -40,5 +40,9 @@ def summary(lines: Counter[Outcome], visits: int | None, sites: list[str]) -> st
     return f"{counted(lines.total(), 'line')}: {kept}." + f" Left out: {left_out}." * bool(left_out)
 
 
+def listed(names: list[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"

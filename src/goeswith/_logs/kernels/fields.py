@@ -39,7 +39,8 @@ class Field(IntEnum):
     REFERRER_PATH = auto()
     REFERRER_QUERY = auto()
     AGENT = auto()
-    TAIL = auto()  # Fields that have no name, but may be known by their looks.
+    CAPTURED = auto()  # HAProxy's headers, which have no names: "one|two} {three".
+    TAIL = auto()  # Whatever follows the known fields.
 
 
 # What a number becomes where the log has "-", and where it has no such field.
