@@ -58,6 +58,8 @@ def test_the_name_of_a_page(read, url, page):
         (line("/api/cart"), "machine endpoint"),
         (line("/a?_rsc=1x"), "machine endpoint"),
         (line("/wp-admin/admin-ajax.php"), "machine endpoint"),
+        (line("/wp-admin/post.php"), "machine endpoint"),
+        (line(status=204), "machine endpoint"),
         (line(method="POST"), "not a GET"),
         (line(status=302), "redirect"),
         (line(status=404), "error"),
@@ -151,6 +153,37 @@ def test_bots_by_behaviour(read, outcome):
     ledger = outcomes(read(lines))
     assert ledger["page view"] == 60
     assert outcomes(read(lines, keep_bots=True))["page view"] == 60 + ledger[outcome]
+
+
+def unlinked(pages, client="10.0.0.1"):
+    return [line(f"/{n}", at, client) for n, at in enumerate(uneven(pages, 20, 200))]
+
+
+def test_with_assets_on_a_cdn_many_pages_and_no_referrer_mark_a_bot(read):
+    people = crowd(30, assets=False) + unlinked(5, person(90))
+    people += [line("/", 90_000 * day + day**3, person(91)) for day in range(8)]
+    people += [*unlinked(9, person(92)), line("/site.css", client=person(92))]
+    ledger = outcomes(read(people + unlinked(6)))
+    assert (ledger["page view"], ledger["bot: no referrers"]) == (60 + 5 + 8 + 9, 6)
+
+
+def test_a_site_that_strips_its_referrers_loses_nobody(read):
+    lines = [re.sub('"https://site[^"]*"', '"-"', text) for text in crowd(30, assets=False)]
+    assert outcomes(read(lines + unlinked(9))) == {"page view": 69}
+
+
+def test_the_ranges_of_one_file_are_one_view(read):
+    lines = [line("/a.pdf"), line("/b", 3), line("/a.pdf", 5, person(1), status=206)]
+    lines += [line("/a.pdf", at, status=206) for at in (*range(40), 9000)]
+    sessions = read(lines)
+    assert visits(sessions) == [["/a.pdf", "/b"], ["/a.pdf"], ["/a.pdf"]]
+    assert outcomes(sessions) == {"page view": 4, "further range": 40}
+
+
+@pytest.mark.parametrize("client", ["3.172.64.9", "167.82.230.1", "2a04:4e42::7", "35.191.2.2"])
+def test_a_cdn_is_known_by_its_addresses(read, client):
+    with pytest.warns(gw.DataWarning, match="cannot tell visitors apart"):
+        read([line(client=client)])
 
 
 def test_rules_stand_down_where_the_log_cannot_bear_them(read):

@@ -37,7 +37,9 @@ def test_planted_groups_are_found_and_bots_dropped(tmp_path, seed):
 @pytest.mark.parametrize("share", [0.9, 1.0])
 def test_people_are_kept_when_a_cdn_serves_the_assets(tmp_path, share, seed):
     requests, sessions = read_simulated(tmp_path, Site(assets_on_cdn=share), seed)
-    assert shares_kept(requests, sessions.views)[0] >= 0.98
+    people, bots = shares_kept(requests, sessions.views)
+    assert people >= 0.98
+    assert bots <= 0.16  # A ninth of their views are single ones, like those of people.
 
 
 @pytest.mark.parametrize("seed", SEEDS)

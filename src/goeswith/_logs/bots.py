@@ -1,30 +1,23 @@
-"""Telling programs from people by what they do. A rule stands down where a log cannot bear it."""
+"""Telling programs from people by their assets and referrers.
+
+A rule stands down where a log cannot bear it.
+"""
 
 import math
 from collections import defaultdict
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-
-from goeswith._logs.index import Index, Sums, pair
-from goeswith._logs.kernels.fields import SECOND
 
 if TYPE_CHECKING:
     from goeswith._logs.sites import Sites
-
-# So many changes of page within so many seconds are more than a person makes, let alone reads.
-_TOO_FAST = {12: 5, 15: 20, 30: 90, 100: 1200}
-_CLOCKWORK_PAGES = 20  # Different pages, one after another at a fixed interval.
-_CLOCKWORK_POLLS = 10  # The same page at a fixed interval.
-_TOO_OFTEN = {30: 3600}  # The same page so often within so many seconds, at any interval.
 
 _FEW, _MANY = 2, 8  # Views, where the sizes of visitors begin.
 _ENOUGH_VISITORS = 20
 _MOST_PEOPLE_AMONG_DROPPED = 0.25
 _MOST_VIEWS_LOST = 0.015
+_CLICKED_PER_DIRECT = 2
 
 
 class Arrival(IntEnum):
@@ -64,6 +57,20 @@ def find_assetless(styles: pl.DataFrame, sites: "Sites") -> pl.DataFrame:
     dropped = pl.DataFrame(rows, schema, orient="row")
     return (
         styles.filter(~pl.col("has_assets")).join(dropped, on=list(schema)).select(STYLE).unique()
+    )
+
+
+def find_linking_sites(styles: pl.DataFrame, sites: "Sites") -> pl.Series:
+    """The sites where people who see a few pages show it by referrers. A policy may strip those."""
+    visitors = pl.col("visitors").cast(pl.Int64)
+    clicked, direct = (
+        visitors.filter(pl.col("arrival") == way).sum() for way in (Arrival.CLICKED, Arrival.DIRECT)
+    )
+    return (
+        styles.filter(size=_FEW)
+        .group_by(site=pl.lit(sites.of_host).gather(pl.col("host")))
+        .agg(links=(clicked >= _ENOUGH_VISITORS) & (clicked >= _CLICKED_PER_DIRECT * direct))
+        .filter("links")["site"]
     )
 
 
@@ -121,47 +128,3 @@ def _rates_among_people(
         _FEW: few,
         _MANY: min(few, rates.get(_MANY, 1)),
     }
-
-
-def judge_timing(views: pl.DataFrame) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Which of the views, sorted by visitor and time, are by too fast a visitor, and which polls.
-
-    A poll comes from a timer or a tab left open, whose visitor may read other pages in earnest.
-    """
-    visitors = views["visitor"].to_numpy()
-    busy = np.flatnonzero(np.bincount(visitors)[visitors] >= min(_CLOCKWORK_POLLS, *_TOO_FAST))
-    rows = views.select("visitor", "site", "name", "time")[busy]
-    pages = Index().add(pair(rows["site"], rows["name"]))
-    # A habit is one visitor's views of one page.
-    habits, first_views = Index().number(pair(rows["visitor"], pages))
-
-    times = rows.select("time", key="visitor")
-    fast = _bursts(times.filter(np.diff(habits, prepend=-1) != 0), _TOO_FAST)
-    is_fast = np.isin(visitors, [*fast, *_clockwork(times[first_views], _CLOCKWORK_PAGES)])
-
-    is_repeated = np.bincount(habits)[habits] >= _CLOCKWORK_POLLS
-    repeats = rows.select("time").with_columns(key=habits).filter(is_repeated)
-    repeats = repeats.sort("key", maintain_order=True)
-    polls = [*_bursts(repeats, _TOO_OFTEN), *_clockwork(repeats, _CLOCKWORK_POLLS)]
-    is_polled = np.zeros(len(views), bool)
-    is_polled[busy] = np.isin(habits, polls)
-    return is_fast, is_polled & ~is_fast
-
-
-def _bursts(rows: pl.DataFrame, limits: dict[int, int]) -> pl.Series:
-    """The keys with so many rows in so many seconds. Here and below, rows go by key and time."""
-    ends_burst = pl.any_horizontal(
-        (pl.col("key").diff(count - 1) == 0) & (pl.col("time").diff(count - 1) <= seconds * SECOND)
-        for count, seconds in limits.items()
-    )
-    return rows.filter(ends_burst)["key"].unique()
-
-
-def _clockwork(rows: pl.DataFrame, least: int) -> pl.Series:
-    """The keys with at least so many rows, most of them at a fixed interval."""
-    key, gap = pl.col("key"), pl.col("time").diff()
-    slack = (gap // 20).clip(SECOND, 120 * SECOND)
-    is_even = (key.diff(2) == 0) & (gap.diff().abs() <= slack) & (gap >= 3 * SECOND)
-    counts = Sums().add(rows.select(key, rows=key.is_not_null(), even=is_even.fill_null(False)))
-    count = pl.col("rows")
-    return counts.table().filter(count >= least, pl.col("even") >= 0.75 * (count - 2))["key"]

@@ -6,7 +6,7 @@ import polars as pl
 
 from goeswith._logs.agents import Agent
 from goeswith._logs.background import find_background
-from goeswith._logs.bots import find_assetless
+from goeswith._logs.bots import find_assetless, find_linking_sites
 from goeswith._logs.proxies import hides_visitors
 from goeswith._logs.settings import Settings
 from goeswith._logs.sites import Sites, find_sites
@@ -22,6 +22,7 @@ class Decisions:
     hides_visitors: bool
     empty_agent_is_bot: bool
     assetless: pl.DataFrame  # Each `bots.STYLE` in which loading no asset marks a bot.
+    linking_sites: pl.Series  # Where sending no referrer is a sign of one.
     background: pl.Series  # Targets that are no pages after all.
 
     @property
@@ -48,5 +49,6 @@ def decide(
         hides_visitors(survey),
         empty_agent_is_bot=logs_agents and not settings.keep_bots,
         assetless=find_assetless(survey.styles, sites),
+        linking_sites=find_linking_sites(survey.styles, sites),
         background=find_background(survey["targets"]),
     )

@@ -23,7 +23,7 @@ from goeswith._logs.buckets import Columns, Shelf
 from goeswith._logs.cdns import is_cdn
 from goeswith._logs.index import Index, distinct_rows
 from goeswith._logs.kernels.fields import ABSENT, Field, Longs
-from goeswith._logs.ledger import Outcome
+from goeswith._logs.ledger import Outcome, count_outcomes
 from goeswith._logs.records import Column, Records, read_records
 from goeswith._logs.settings import Settings
 from goeswith._logs.tally import Tally
@@ -111,6 +111,7 @@ class _Judged:
         by_path = urls.path_kinds(self._paths.values).take(self._paths.codes)
         by_query = urls.query_kinds(self._queries.values).take(self._queries.codes)
         self._kinds = np.where(by_path == Kind.PAGE, by_query, by_path)
+        self._kinds[(self._status == 204) & (self._kinds == Kind.PAGE)] = Kind.ENDPOINT  # No body.
         methods = records.take(Field.METHOD)
         self._is_get = methods.map(lambda method: method.fill_null("GET") == "GET").to_numpy()
         agents = take_agents(records)
@@ -138,8 +139,7 @@ class _Judged:
         roles = np.where(outcome == Outcome.PAGE_VIEW, np.int8(Role.VIEW), np.int8(-1))
         if self._settings.include:
             roles[np.isin(outcome, _KIND_OUTCOMES[1:]) & may_be_person] = Role.IF_INCLUDED
-        counts = np.bincount(outcome[roles < 0]).tolist()
-        self.outcomes = Counter({Outcome(index): count for index, count in enumerate(counts)})
+        self.outcomes = count_outcomes(outcome[roles < 0])
         status = self._status
         missing = np.flatnonzero(((status == 404) | (status == 410)) & self._is_get & may_be_person)
         could_be_link = self._paths.take(missing).map(urls.could_be_link).to_numpy()
@@ -169,7 +169,8 @@ class _Judged:
         records = self._records
         referrer_paths = _spelled(records.take(Field.REFERRER_PATH, keep=b"").take(among))
         referrer_queries = records.take(Field.REFERRER_QUERY, keep=b"&=").take(among)
-        size = np.where(self._status.take(among) == 200, self._bytes.take(among), ABSENT)
+        status = self._status.take(among)
+        size = np.where(status == 200, self._bytes.take(among), ABSENT)
         return {
             "time": self._time.take(among),
             "order": first_order + among,
@@ -177,6 +178,7 @@ class _Judged:
             "from_target": self._target(referrer_paths, referrer_queries),
             "has_referrer_field": referrer_paths.codes > 0,
             "bytes": size.clip(-1, np.iinfo(np.int16).max).astype(np.int16),
+            "is_range": status == 206,
             "role": roles.take(among),
             "kind": self._kinds.take(among),
             "agent": self._agents.take(among),

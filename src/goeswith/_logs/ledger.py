@@ -1,29 +1,32 @@
 """The fates that a line of a log can meet. Each line meets the first that applies."""
 
 from collections import Counter
-from enum import IntEnum
+from enum import IntEnum, auto
 
+import numpy as np
 import polars as pl
 
 
 class Outcome(IntEnum):
     IGNORED = 0
-    UNPARSED = 1
-    MALFORMED = 2
-    OTHER_METHOD = 3
-    REDIRECT = 4
-    ERROR = 5
-    ASSET = 6
-    FEED = 7
-    ENDPOINT = 8
-    BOT_AGENT = 9
-    OTHER_SITE = 10
-    EXCLUDED = 11
-    BOT_CRAWLER = 12
-    BOT_NO_ASSETS = 13
-    BOT_RATE = 14
-    POLLING = 15
-    PAGE_VIEW = 16
+    UNPARSED = auto()
+    MALFORMED = auto()
+    OTHER_METHOD = auto()
+    REDIRECT = auto()
+    ERROR = auto()
+    ASSET = auto()
+    FEED = auto()
+    ENDPOINT = auto()
+    BOT_AGENT = auto()
+    OTHER_SITE = auto()
+    EXCLUDED = auto()
+    BOT_CRAWLER = auto()
+    BOT_NO_ASSETS = auto()
+    RANGE = auto()
+    BOT_NO_REFERRERS = auto()
+    BOT_RATE = auto()
+    POLLING = auto()
+    PAGE_VIEW = auto()
 
 
 _NAMES = {
@@ -34,8 +37,10 @@ _NAMES = {
     Outcome.BOT_AGENT: "bot: agent",
     Outcome.BOT_CRAWLER: "bot: robots.txt or probes",
     Outcome.BOT_NO_ASSETS: "bot: no assets",
+    Outcome.BOT_NO_REFERRERS: "bot: no referrers",
     Outcome.BOT_RATE: "bot: rate",
     Outcome.POLLING: "polling",
+    Outcome.RANGE: "further range",
     Outcome.REDIRECT: "redirect",
     Outcome.ERROR: "error",
     Outcome.OTHER_METHOD: "not a GET",
@@ -45,6 +50,10 @@ _NAMES = {
     Outcome.IGNORED: "blank or comment",
     Outcome.UNPARSED: "unparsed",
 }
+
+
+def count_outcomes(outcomes: np.ndarray) -> Counter[Outcome]:
+    return Counter(dict(zip(Outcome, np.bincount(outcomes).tolist(), strict=False)))
 
 
 def ledger_table(lines: Counter[Outcome]) -> pl.DataFrame:

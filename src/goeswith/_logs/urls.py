@@ -47,6 +47,7 @@ _PATHS = {
         r"^/(?:api|rest|rpc|actuator|_api|_matrix|ocs|remote\.php|plugins/servlet)(?:/|$)",
         r"^/(?:healthz|health|health-?check|livez|readyz|ping|metrics|(?:server|nginx)[-_]status)$",
         r"/(?:xmlrpc|wp-cron|cron|[^/]*ajax[^/]*|matomo|piwik)\.php$|/info/refs$",
+        r"/wp-admin(?:/|$)|/wp-login\.php$",  # The owner at work, or a guesser of passwords.
         r"^/(?:ads|app-ads|humans|security|llms)\.txt$",
     ),
 }

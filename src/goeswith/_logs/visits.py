@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from goeswith._logs import bots
+from goeswith._logs import pace
 from goeswith._logs.agents import Agent
+from goeswith._logs.bots import STYLE, Arrival
 from goeswith._logs.decisions import Decisions
 from goeswith._logs.hits import Role
 from goeswith._logs.index import Index, pair
-from goeswith._logs.ledger import Outcome
+from goeswith._logs.ledger import Outcome, count_outcomes
 from goeswith._logs.pages import matches
-from goeswith._logs.store import Stored, collect, get, put
+from goeswith._logs.store import Stored, get, put
 from goeswith._logs.survey import Surveyed
 from goeswith._logs.urls import Kind
 
@@ -39,26 +40,38 @@ class Visits:
 
 
 def visit(decisions: Decisions, bucket: Surveyed) -> Visits:
-    verdicts = collect(_verdicts(get(bucket.visitors).lazy(), decisions)).to_series()
+    visitors = get(bucket.visitors)
     hits = _named(get(bucket.hits), decisions)
-    outcome = hits.select(_outcome(decisions, verdicts)).to_series().to_numpy()
-    is_missing = hits["role"].to_numpy() == Role.NOT_FOUND
-    counts = np.bincount(outcome[~is_missing]).tolist()
-    outcomes = Counter({Outcome(index): count for index, count in enumerate(counts)})
-
-    hits, is_kept = hits.drop("role", "kind"), outcome == Outcome.PAGE_VIEW
+    outcome = hits.select(_outcome(decisions, _verdicts(visitors, decisions)))[:, 0].to_numpy()
+    is_missing, is_kept = hits["role"].to_numpy() == Role.NOT_FOUND, outcome == Outcome.PAGE_VIEW
+    hits = hits.drop("role", "kind")
     views, missing = hits.filter(is_kept & ~is_missing), hits.filter(is_kept & is_missing)
-    if decisions.judges_behaviour:
-        is_fast, is_polled = bots.judge_timing(views)
-        outcomes[Outcome.BOT_RATE], outcomes[Outcome.POLLING] = (
-            int(is_fast.sum()),
-            int(is_polled.sum()),
-        )
-        views = views.filter(~is_fast & ~is_polled)
-        outcomes[Outcome.PAGE_VIEW] = len(views)
+    views, by_pace = _judge_pace(views, visitors, decisions)
+    outcomes = count_outcomes(outcome[~is_missing & ~is_kept]) + by_pace
     views, sessions = _cut_sessions(views, decisions)
     stored = put(_by_start(views, sessions), bucket.folder)
     return Visits(stored, sessions, views["site"].unique(), _broken(missing), outcomes)
+
+
+def _judge_pace(
+    views: pl.DataFrame, visitors: pl.DataFrame, decisions: Decisions
+) -> tuple[pl.DataFrame, Counter[Outcome]]:
+    """The views that stay, and the outcomes of all."""
+    is_further = pace.find_further_ranges(views, decisions.settings.timeout)
+    views = views.filter(~is_further)
+    outcome = np.full(len(views), Outcome.PAGE_VIEW, np.uint8)
+    if decisions.judges_behaviour:
+        is_bare = visitors.select(
+            (pl.col("arrival") == Arrival.DIRECT) & (pl.col("assets") == 0) & (pl.col("size") > 1)
+        )[:, 0]
+        is_suspect = is_bare.gather(views["visitor"]) & views["has_referrer_field"]
+        is_suspect &= views["site"].is_in(decisions.linking_sites.implode())
+        is_fast, is_polled = pace.find_fast_and_polled(views)
+        outcome[is_polled] = Outcome.POLLING
+        outcome[is_fast] = Outcome.BOT_RATE
+        outcome[pace.find_unlinked(views, is_suspect.to_numpy())] = Outcome.BOT_NO_REFERRERS
+    outcomes = count_outcomes(outcome) + Counter({Outcome.RANGE: int(is_further.sum())})
+    return views.filter(outcome == Outcome.PAGE_VIEW), outcomes
 
 
 def _named(hits: pl.DataFrame, decisions: Decisions) -> pl.DataFrame:
@@ -78,9 +91,9 @@ def _named(hits: pl.DataFrame, decisions: Decisions) -> pl.DataFrame:
     ).drop("host", "target", "from_target")
 
 
-def _verdicts(visitors: pl.LazyFrame, decisions: Decisions) -> pl.LazyFrame:
+def _verdicts(visitors: pl.DataFrame, decisions: Decisions) -> pl.Series:
     """For each visitor, the outcome of its views, going by what it did or did not ask for."""
-    assetless = decisions.assetless.lazy().with_columns(should_load=True)
+    assetless = decisions.assetless.with_columns(should_load=True)
     judged = pl.lit(decisions.judges_behaviour)
     verdict = (
         pl.when(pl.col("agent") == Agent.EMPTY, decisions.empty_agent_is_bot)
@@ -91,8 +104,8 @@ def _verdicts(visitors: pl.LazyFrame, decisions: Decisions) -> pl.LazyFrame:
         .then(int(Outcome.BOT_NO_ASSETS))
         .otherwise(int(Outcome.PAGE_VIEW))
     )
-    styled = visitors.join(assetless, on=bots.STYLE, how="left", maintain_order="left")
-    return styled.select(verdict.cast(pl.UInt8))
+    styled = visitors.join(assetless, on=STYLE, how="left", maintain_order="left")
+    return styled.select(verdict.cast(pl.UInt8)).to_series()
 
 
 def _outcome(decisions: Decisions, verdicts: pl.Series) -> pl.Expr:

@@ -12,6 +12,13 @@ NOTHING_FOUND = (
 )
 NO_REFERRERS = "Missing links cannot be found: this log's referrers do not show who clicked where."
 
+_LEFT_OUT = {
+    "bot view": [fate for fate in Outcome if fate.name.startswith("BOT_")],
+    "asset": [Outcome.ASSET],
+    "machine request": [Outcome.FEED, Outcome.ENDPOINT, Outcome.POLLING],
+    "unparsed line": [Outcome.UNPARSED],
+}
+
 
 def sentences(findings: pl.DataFrame) -> list[str]:
     """One sentence for each row of `together()` or `missing_links()`."""
@@ -24,17 +31,12 @@ def sentences(findings: pl.DataFrame) -> list[str]:
 
 
 def summary(lines: Counter[Outcome], visits: int | None, sites: list[str]) -> str:
-    bots = (Outcome.BOT_AGENT, Outcome.BOT_CRAWLER, Outcome.BOT_NO_ASSETS, Outcome.BOT_RATE)
     kept = counted(lines[Outcome.PAGE_VIEW], "page view")
     if visits is not None:
         kept += f" in {counted(visits, 'visit')}"
     if sites:
         kept += f" on {', '.join(sites) if len(sites) < 5 else counted(len(sites), 'site')}"
-    named = {
-        "bot view": sum(lines[outcome] for outcome in bots),
-        "asset": lines[Outcome.ASSET],
-        "unparsed line": lines[Outcome.UNPARSED],
-    }
+    named = {noun: sum(lines[fate] for fate in fates) for noun, fates in _LEFT_OUT.items()}
     named["other line"] = lines.total() - lines[Outcome.PAGE_VIEW] - sum(named.values())
     left_out = ", ".join(counted(count, noun) for noun, count in named.items() if count)
     return f"{counted(lines.total(), 'line')}: {kept}." + f" Left out: {left_out}." * bool(left_out)
