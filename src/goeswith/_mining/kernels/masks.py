@@ -10,7 +10,7 @@ from goeswith._mining.kernels.state import HEADER, LENGTH, ONE, WEIGHT, Cells, W
 
 # Rows are merged if their masks are no longer than this. Wider ones are seldom equal.
 MERGING_SPAN = 8
-_MIX = unsigned(0x9E3779B97F4A7C15)
+_MIX, _STEP = unsigned(0x9E3779B97F4A7C15), unsigned(0xD6E8FEB86659FD92)
 
 
 @inlined
@@ -45,9 +45,10 @@ def merge_as_masks(
         new = (rows + ONE) * span
         _write_mask(source, holders[index], renumber, seen_below, masks, new, span)
         digest = present = unsigned(0)
-        for word in range(span):
-            present |= masks[new + word] & masks[word]
-            digest = (digest ^ (digest >> 31) ^ (masks[new + word] & masks[word])) * _MIX
+        for word in range(span):  # A sum, so that no word waits for the one before.
+            telling = masks[new + word] & masks[word]
+            present |= telling
+            digest += (telling ^ telling >> 32) * (_MIX + word * _STEP)
         if not present:
             continue
         slot = ((digest >> 32) * unsigned(len(table))) >> 32
