@@ -299,6 +299,7 @@ def test_public_basket_files(shared_data, name):
     assert (len(baskets), baskets[:500].to_list()) == (len(expected), expected[:500])
 
 
-def test_damaged_files_give_baskets_or_one_of_our_errors(tmp_path):
-    for seed in range(500):
-        fuzz_baskets.check(fuzz_baskets.mutated(seed), tmp_path / "baskets")
+def test_damaged_files_give_baskets_or_one_of_our_errors():
+    with fuzz_baskets.checking() as check:
+        for seed in range(1000):
+            check(fuzz_baskets.mutated(seed))
