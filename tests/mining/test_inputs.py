@@ -224,3 +224,14 @@ def test_one_hot_rows_are_not_mined_as_the_items_0_and_1(convert):
 def test_items_that_would_round_to_one_are_refused():
     with pytest.raises(gw.InputError, match="Use str"):
         gw.mine([[2**53, 2**53 + 1, 0.5]])
+
+
+@pytest.mark.parametrize("late", [7, -7, 7.5, None, 2**40, 2**63])
+def test_one_unusual_number_far_down_is_kept_as_it_is(late):
+    found = gw.mine([[1, 2]] * 300 + [[late]], min_count=1, max_size=1).to_polars()
+    assert set(found["items"].explode()) == {1, 2, late} - {None}
+
+
+def test_text_far_below_numbers_is_refused():
+    with pytest.raises(gw.InputError, match="all text, all numbers"):
+        gw.mine([[1]] * 256 + [["a\0b"]] * 256)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from goeswith._core.errors import InputError
 from goeswith._core.foreign import is_a
 from goeswith._mining.kernels.numbering import number_strings, view_strings
-from goeswith._mining.sets import running_total
+from goeswith._mining.sets import blank, running_total
 
 Codes = NDArray[np.int32]
 
@@ -154,24 +154,23 @@ def _number_strings(strings: pa.Array) -> tuple[Codes, pl.Series]:
     return _number_views(views, [np.frombuffer(buffer or b"", np.uint8) for buffer in buffers])
 
 
-def number_joined(text: bytes, count: int) -> tuple[Codes, pl.Series] | None:
-    """Number `count` strings with zero bytes between them. None if there are more than that."""
-    padded, views = np.frombuffer(text + bytes(9), np.uint8), np.empty((count, 2), np.uint64)
-    fits_a_view = len(padded) < 2**31
-    return (
-        _number_views(views, [padded])
-        if fits_a_view and view_strings(padded, views) == count
-        else None
-    )
+def number_texts(runs: list[str], count: int) -> tuple[Codes, pl.Series] | None:
+    """Number `count` strings, given in runs joined by zero bytes. None if there are more."""
+    joined = "\0".join([*runs, "\0" * 8]).encode()
+    text, views = np.frombuffer(joined, np.uint8), blank(2 * count, np.uint64).reshape(-1, 2)
+    if len(text) >= 2**31 or view_strings(text, views) != count:  # A view's offset has 31 bits.
+        return None
+    return _number_views(views, [text])
 
 
 def _number_views(
     views: NDArray[np.uint64], buffers: list[NDArray[np.uint8]]
 ) -> tuple[Codes, pl.Series]:
-    views.flags.writeable = False  # Writable arrays would be compiled for a second time.
-    text = np.concatenate([np.zeros(0, np.uint8), *buffers])
+    text = buffers[0] if len(buffers) == 1 else np.concatenate([np.zeros(0, np.uint8), *buffers])
+    # Writable arrays would be compiled for a second time.
+    views.flags.writeable = text.flags.writeable = False
     starts = running_total(np.array(list(map(len, buffers)), np.int64))
-    codes = np.empty(len(views), np.int32)
+    codes = blank(len(views), np.int32)
     firsts = np.empty(1 << 12, np.int64)
     while (distinct := number_strings(views, text, starts, codes, firsts)) < 0:
         firsts = np.empty(8 * len(firsts), np.int64)

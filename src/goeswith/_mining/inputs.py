@@ -1,7 +1,10 @@
 """Every in-memory shape of baskets, turned into `Transactions`."""
 
+import functools
 import itertools
+import operator
 import os
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -14,6 +17,7 @@ from goeswith._core.errors import InputError, warn
 from goeswith._core.foreign import is_a
 from goeswith._mining.columns import (
     MISSING,
+    Codes,
     as_arrow,
     as_labels,
     column_names,
@@ -21,7 +25,7 @@ from goeswith._mining.columns import (
     is_null,
     is_sparse,
     number,
-    number_joined,
+    number_texts,
     split_lists,
 )
 from goeswith._mining.objects import number_objects
@@ -29,6 +33,10 @@ from goeswith._mining.onehot import from_dense, from_described_one_hot, from_spa
 from goeswith._mining.rows import from_pairs, without_missing
 from goeswith._mining.sets import running_total
 from goeswith._mining.transactions import Transactions
+
+_PLAIN_BASKETS = {list, tuple, set, frozenset}
+# Python's objects lie all over memory, so every pass over a few baskets is made before the next.
+_BASKETS_IN_CACHE = 128
 
 
 def to_transactions(
@@ -81,20 +89,44 @@ def _from_iterables(data: Any) -> Transactions:
     if not isinstance(data, Iterable):
         raise InputError(f"data must be baskets or a table; got {type(data).__name__}.")
     baskets = data if isinstance(data, list) else list(data)
-    if not set(map(type, baskets)) <= {list, tuple, set, frozenset}:
-        baskets = list(map(_as_basket, baskets))
-    return _from_strings(baskets) or _from_objects(baskets)
+    if (found := _from_plain(baskets)) is not None:
+        return found
+    if not set(map(type, baskets)) <= _PLAIN_BASKETS:
+        return _from_iterables(list(map(_as_basket, baskets)))
+    return _from_objects(baskets)
 
 
-def _from_strings(baskets: list[Any]) -> Transactions | None:
-    """Joining strings is the quickest way out of Python objects: thrice as fast as a dict."""
+def _from_plain(baskets: list[Any]) -> Transactions | None:
+    """Built-in collections of only strings, or only whole numbers from 0 up. None for all else.
+
+    `join` and `fromlist` are the quickest ways out of Python objects: thrice as fast as a dict.
+    """
+    lengths, integers, texts = array("Q"), array("Q"), []
     try:
-        text = "\0".join(map("\0".join, filter(None, baskets))).encode()
-    except (TypeError, UnicodeError):
+        for start in range(0, len(baskets), _BASKETS_IN_CACHE):
+            chunk = baskets[start : start + _BASKETS_IN_CACHE]
+            if not set(map(type, chunk)) <= _PLAIN_BASKETS:
+                return None
+            lengths.fromlist(list(map(len, chunk)))
+            if not (filled := list(filter(None, chunk))):
+                continue
+            if type(next(iter(filled[0]))) is int:
+                integers.fromlist(functools.reduce(operator.iadd, filled, []))
+            else:
+                texts.append("\0".join(map("\0".join, filled)))
+        offsets = running_total(np.frombuffer(lengths, np.int64))
+        if integers and texts:
+            return None
+        numbered = _number_integers(integers) if integers else number_texts(texts, offsets[-1])
+    except (TypeError, OverflowError, UnicodeError):
         return None
-    offsets = running_total(np.fromiter(map(len, baskets), np.int64, len(baskets)))
-    numbered = number_joined(text, offsets[-1])
     return numbered and Transactions(offsets, *numbered)
+
+
+def _number_integers(integers: "array[int]") -> tuple[Codes, pl.Series] | None:
+    if np.frombuffer(integers, np.int64).min() < 0:  # Past 63 bits.
+        return None
+    return number(pa.Array.from_buffers(pa.int64(), len(integers), [None, pa.py_buffer(integers)]))
 
 
 def _from_objects(baskets: list[Any]) -> Transactions:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from goeswith._core.kernel import kernel, subkernel
+from goeswith._core.kernel import kernel, lowest_bit, subkernel
 
 Words = NDArray[np.uint64]
 Bytes = NDArray[np.uint8]
@@ -13,7 +13,11 @@ Codes = NDArray[np.int32]
 _INLINE_BYTES = 12
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 _HALF = np.uint64(32)
-_FOUR = np.uint64(4)
+_FOUR, _EIGHT = np.uint64(4), np.uint64(8)
+_LOW_BITS, _HIGH_BITS = (
+    np.uint64(0x0101010101010101),
+    np.uint64(0x8080808080808080),
+)  # Of each byte.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -79,7 +83,7 @@ def _mix(word: np.uint64) -> np.uint64:
 @subkernel
 def _word(text: Bytes, start: np.uint64, offset: int, length: np.uint64) -> np.uint64:
     """Eight bytes of a string from `offset` on, or its last eight. LLVM makes this one load."""
-    first = start + min(np.uint64(offset), length - np.uint64(8))
+    first = start + min(np.uint64(offset), length - _EIGHT)
     word = np.uint64(0)
     for byte in range(8):
         word |= np.uint64(text[first + np.uint64(byte)]) << np.uint64(8 * byte)
@@ -109,22 +113,32 @@ def view_strings(text: Bytes, views: Words) -> int:
     `text` has eight more bytes than its strings, so that any of them can be read as a word.
     """
     start, count = np.uint64(0), 0
-    for end in range(np.uint64(len(text) - 8)):
-        if text[end]:
-            continue
+    while start < np.uint64(len(text) - 8):
+        length = _length(text, start)
         if count < len(views):
-            length = np.uint64(end) - start
             views[count, 0] = length | (_first_bytes(text, start, min(length, _FOUR)) << _HALF)
             if length > _INLINE_BYTES:
                 views[count, 1] = start << _HALF
             else:
                 rest = max(length, _FOUR) - _FOUR
                 views[count, 1] = _first_bytes(text, start + length - rest, rest)
-        start, count = np.uint64(end + 1), count + 1
+        start, count = start + length + np.uint64(1), count + 1
     return count
+
+
+@subkernel
+def _length(text: Bytes, start: np.uint64) -> np.uint64:
+    """The bytes before the next zero byte, which is looked for in eight at once."""
+    end = start
+    while True:
+        word = _word(text, end, 0, _EIGHT)
+        zeros = (word - _LOW_BITS) & ~word & _HIGH_BITS
+        if zeros:
+            return end - start + np.uint64(lowest_bit(zeros) >> 3)
+        end += _EIGHT
 
 
 @subkernel
 def _first_bytes(text: Bytes, start: np.uint64, count: np.uint64) -> np.uint64:
     half_shift = _FOUR * count  # In two steps, since a shift by 64 is undefined.
-    return _word(text, start, 0, np.uint64(8)) & ~(~np.uint64(0) << half_shift << half_shift)
+    return _word(text, start, 0, _EIGHT) & ~(~np.uint64(0) << half_shift << half_shift)
