@@ -7,10 +7,14 @@ own. scikit-learn is told the number of classes. The public corpora are expected
 ../shared/data/documents; the other cases are synthetic, made from their sentences.
 """
 
+import functools
+import inspect
 import resource
+import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -48,13 +52,17 @@ CASES = {
     "bbc": lambda: corpus("bbc"),
     "classic4": lambda: corpus("classic4"),
     "ng20": lambda: corpus("ng20"),
-    "long": lambda: synthetic(200, 2500),
+    "long": lambda: synthetic(200, 250),
+    "very-long": lambda: synthetic(200, 2500),
+    "very-short": lambda: synthetic(20_000, 1),
+    "200k-very-short": lambda: synthetic(200_000, 1),
     "10k": lambda: synthetic(10_000, 8),
     "100k": lambda: synthetic(100_000, 8),
-    "100k-short": lambda: synthetic(100_000, 2),
-    "1m-short": lambda: synthetic(1_000_000, 2),
 }
-TOO_SLOW_FOR_THE_PEER = {"1m-short"}
+ON_REQUEST = {"1m-short": lambda: synthetic(1_000_000, 2)}
+TOO_SLOW_FOR_THE_PEER = {"200k-very-short", "1m-short"}
+AS_COMMANDS_TOO = {"search", "bbc"}
+TEN_TIMES = {"very-long": "long", "200k-very-short": "very-short", "100k": "10k"}
 
 
 def ours(texts, classes):
@@ -79,7 +87,7 @@ def measure(side, path):
     texts, classes = table["text"].to_list(), table["label"].n_unique()
     del table
     times = []
-    while len(times) < 3 and sum(times) < 5:
+    while len(times) < 3 and sum(times) < 4:
         start = time.perf_counter()
         clusters = side(texts, classes)
         times.append(time.perf_counter() - start)
@@ -88,7 +96,7 @@ def measure(side, path):
 
 
 def make(case, path):
-    CASES[case]().write_parquet(path)
+    (CASES | ON_REQUEST)[case]().write_parquet(path)
 
 
 def apart(function, *arguments):
@@ -96,18 +104,42 @@ def apart(function, *arguments):
         return process.submit(function, *arguments).result()
 
 
+def process_seconds(*arguments):
+    """The better of two runs of a whole Python process."""
+    command = [sys.executable, *map(str, arguments)]
+    run = functools.partial(subprocess.run, command, check=True, capture_output=True)
+    return min(timeit.repeat(run, number=1, repeat=2))
+
+
+def commands(path):
+    """`goeswith cluster`, and a script that reads the same file and calls the peer."""
+    script = f"""import polars as pl
+{inspect.getsource(peer)}
+table = pl.read_parquet({str(path)!r})
+peer(table["text"].to_list(), table["label"].n_unique())"""
+    return process_seconds("-m", "goeswith", "cluster", path), process_seconds("-c", script)
+
+
 def main(cases):
-    print(f"{'case':12}{'clusters':>9}{'goeswith':>19}{'scikit-learn':>19}{'ratio':>8}")
+    print(f"{'case':18}{'clusters':>9}{'goeswith':>19}{'scikit-learn':>19}{'ratio':>8}")
+    taken = {}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "documents.parquet")
         for case in cases:
             apart(make, case, path)
-            seconds, megabytes, clusters = apart(measure, ours, path)
-            line = f"{case:12}{clusters:9}{seconds:8.2f} s{megabytes:6.0f} MB"
+            taken[case], megabytes, clusters = apart(measure, ours, path)
+            line = f"{case:18}{clusters:9}{taken[case]:8.2f} s{megabytes:6.0f} MB"
             if case not in TOO_SLOW_FOR_THE_PEER:
                 theirs, megabytes, _ = apart(measure, peer, path)
-                line += f"{theirs:8.2f} s{megabytes:6.0f} MB{theirs / seconds:7.1f}x"
+                line += f"{theirs:8.2f} s{megabytes:6.0f} MB{theirs / taken[case]:7.1f}x"
             print(line, flush=True)
+            if case in AS_COMMANDS_TOO:
+                seconds, theirs = commands(path)
+                name = f"{case}, command"
+                print(f"{name:27}{seconds:8.2f} s{theirs:17.2f} s{theirs / seconds:16.1f}x")
+    for large, small in TEN_TIMES.items():
+        if large in taken and small in taken:
+            print(f"{large} takes {taken[large] / taken[small]:.1f} times as long as {small}")
 
 
 if __name__ == "__main__":

@@ -107,9 +107,12 @@ def test_a_passing_rate_limit_is_waited_out(answer, path):
         assert len(gw.search("jaguar", url + path)) == 5
 
 
-def test_a_long_rate_limit_is_not_waited_for():
+@pytest.mark.parametrize(
+    "when", ["3600", "Tue, 06 Nov 2300 08:49:37 GMT", "Tue Nov  6 08:49:37 2300"]
+)
+def test_a_long_rate_limit_is_not_waited_for(when):
     with (
-        serving(lambda _: (429, "", {"Retry-After": "3600"})) as (url, requests),
+        serving(lambda _: (429, "", {"Retry-After": when})) as (url, requests),
         pytest.raises(gw.InputError, match="limits requests"),
     ):
         gw.search("jaguar", url)

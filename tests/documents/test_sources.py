@@ -7,6 +7,7 @@ import pytest
 
 import goeswith as gw
 from goeswith._documents import pages
+from goeswith._documents.encoding import decode
 
 PROSE = ["Sourdough needs a lively starter and time.", "Saturn shows its rings in a telescope."]
 
@@ -51,6 +52,10 @@ def test_a_folder_of_every_kind(read, tmp_path):
         ('<?xml version="1.0" encoding="ISO-8859-2"?>', "iso8859-2", "Łódź"),
         ("<meta charset=iso-8859-1>", "cp1252", "“Café”"),
         ("<meta charset=gb2312>", "gbk", "中国"),
+        ("<meta charset=gbk>", "gb18030", "€𠀀"),
+        ("<meta charset=x-user-defined>", "cp1252", "Café"),
+        ("<!-- <meta charset=koi8-r> --><meta charset=' latin2'>", "iso8859-2", "Łódź"),
+        ("<meta charset=utf-16be>", "utf-8", "Cafe"),
         ("<meta charset=utf-16>", "utf-8", "Café"),
         ("<meta charset=latin1>", "utf-8-sig", "Café"),
         ("<meta charset=nonsense>", "utf-8", "Café"),
@@ -64,6 +69,12 @@ def test_a_folder_of_every_kind(read, tmp_path):
 )
 def test_encodings(read, head, encoding, text):
     assert read({"a.html": f"{head}<p>{text}".encode(encoding)})["text"].to_list() == [text]
+
+
+@pytest.mark.parametrize("served", ["iso-8859-2", "nonsense", None])
+def test_the_servers_encoding_comes_first_if_it_is_one(served):
+    page = f"<meta charset={'koi8-r' if served == 'iso-8859-2' else 'latin2'}>Łódź"
+    assert decode(page.encode("iso8859-2"), served) == page
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r", " \n"])

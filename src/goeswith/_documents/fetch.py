@@ -14,7 +14,8 @@ from protego import Protego
 from goeswith._core.errors import Error
 from goeswith._core.progress import Advance, progress
 from goeswith._documents import web
-from goeswith._documents.pages import Page, decode, parse_html, parse_markdown, parse_text
+from goeswith._documents.encoding import decode
+from goeswith._documents.pages import Page, parse_html, parse_markdown, parse_text
 from goeswith._documents.web import Answer, FetchError
 
 Resolver = Callable[[str], Awaitable[list[str]]]

@@ -1,6 +1,5 @@
 """The title and the text of one HTML page, Markdown file or plain text."""
 
-import contextlib
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,7 +7,6 @@ from typing import NamedTuple
 import polars as pl
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from goeswith._core.errors import InputError
 from goeswith._documents.markup import cheap_to_parse
 
 MAX_DOCUMENT_BYTES = 128 << 20
@@ -33,7 +31,6 @@ _MARKUP = r"(?i)^\s*<(?:!doctype|!--|[a-z][a-z0-9]*[ >])(?s:.)*</[a-z][a-z0-9]*>
 _NOT_SHOWN = re.compile(r"\x00|\x1b\[[0-9;]*m")
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n(.*?)\n\1(?:\n|\Z)", re.DOTALL)
 _TITLE_ENTRY = re.compile(r"""^title\s*[:=]\s*["']?(.*?)["']?$""", re.MULTILINE)
-_DECLARED = re.compile(rb"""<(?:meta[^>]*charset|\?xml[^>]*encoding)\s*=\s*["']?([\w-]+)""", re.I)
 
 
 class Page(NamedTuple):
@@ -45,29 +42,6 @@ class Page(NamedTuple):
     @property
     def text(self) -> str:
         return "\n\n".join(self.blocks)
-
-
-def decode(data: bytes, charset: str | None = None) -> str:
-    """Text in the given encoding, or the one that a page declares, or else the likeliest one."""
-    # Hardly anything else is valid as UTF-8, and editors that convert to it keep old declarations.
-    if not data.isascii():
-        with contextlib.suppress(UnicodeDecodeError):
-            return data.decode("utf-8-sig")
-
-    import webencodings
-    from charset_normalizer import from_bytes
-
-    declared = _DECLARED.search(data, 0, 8192)
-    # A declaration that can be read as ASCII cannot be right in saying UTF-16.
-    label = charset or (declared[1].decode().lower().replace("utf-16", "utf-8") if declared else "")
-    if encoding := webencodings.lookup(label):
-        return webencodings.decode(data, encoding)[0]
-    readings = from_bytes(data, preemptive_behaviour=False)
-    usual = (r for e in ("utf_8", "cp1252") for r in readings if e in r.could_be_from_charset)
-    text = str(next(usual, readings.best()) or data.decode(errors="replace"))
-    if text.count("\0", 0, 4096) > 3:
-        raise InputError("it is not text")
-    return text
 
 
 def parse_html(html: str) -> Page:

@@ -57,7 +57,7 @@ class _RefusedError(InputError):
             401: "Put a user name and password in its URL.",
             403: "For SearXNG, add json to search.formats in its settings.yml; "
             "for an index, check the user's rights.",
-            429: "It limits requests: wait, or use a server of your own.",
+            429: "It limits requests: wait, or use a SearXNG of your own with server.limiter off.",
         }.get(status, _WHAT_TO_GIVE)
         said = f" ({str(error)[:200]})" if error else ""
         super().__init__(f"{server.name} answered {status}{said}, with no results. {advice}")

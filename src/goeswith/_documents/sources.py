@@ -16,6 +16,7 @@ from goeswith._core.errors import Error, InputError, warn
 from goeswith._core.files import STANDARD_INPUT, Paths, find_files
 from goeswith._core.progress import progress
 from goeswith._documents import columns, pages
+from goeswith._documents.encoding import decode
 from goeswith._documents.pages import Page
 from goeswith._documents.sites import without_repeats
 
@@ -159,7 +160,7 @@ def _load(name: str, text: str | None, id: str | None) -> pl.DataFrame | str:
     """A file's table, or its text. Where the name does not say which, the content does."""
     kind = _kind(name)
     if kind not in ("table", None) and name != STANDARD_INPUT and Path(name).is_file():
-        return pages.decode(tables.read_bytes(name, pages.MAX_DOCUMENT_BYTES))
+        return decode(tables.read_bytes(name, pages.MAX_DOCUMENT_BYTES))
     content = tables.load(name)
     if isinstance(content, pl.DataFrame):
         return content

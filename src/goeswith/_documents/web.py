@@ -110,6 +110,8 @@ def _retry_after(answer: Answer) -> float:
     value = answer.headers.get("Retry-After", "")
     with contextlib.suppress(ValueError):
         return int(value)
-    with contextlib.suppress(ValueError, TypeError):
-        return (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
+    with contextlib.suppress(ValueError, OverflowError):
+        date = parsedate_to_datetime(value)
+        # One of HTTP's three forms of date names no zone.
+        return (date.replace(tzinfo=date.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
     return 0
