@@ -150,6 +150,17 @@ def test_one_text_is_one_cluster_whose_summary_says_it_once(copies):
     assert "bread" in found.clusters["label"].item()
 
 
+@pytest.mark.parametrize(
+    ("texts", "query"), [(["slowly"], None), (["jaguar"] * 3, "jaguar"), (["shop.com"], None)]
+)
+def test_a_cluster_without_a_phrase_has_a_number(texts, query):
+    assert gw.cluster(texts, query=query).clusters["label"].to_list() == ["Topic 0"]
+
+
+def test_a_word_amid_blank_space():
+    assert gw.cluster(["bread".center(10**6)]).clusters["label", "summary"].row(0) == ("bread",) * 2
+
+
 def test_near_copies_do_not_fill_the_summary():
     texts = [f"Your parcel number p{n} has left our warehouse today." for n in range(200)]
     found = gw.cluster(texts)

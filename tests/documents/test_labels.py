@@ -83,6 +83,7 @@ def test_site_names():
     urls = ["https://www.petshed.example/cats", None, None, None]
     names = [["The Pet Shed", "petshed"], ["Big Barn"], ["Big Barn"], []]
     assert site_names(titles, urls, "") == names
+    assert site_names(["Art - Parties"], ["http://m.art.co.uk:81/"], "") == [["art"]]
 
 
 def test_credits_code_and_repeated_headings_are_no_label():

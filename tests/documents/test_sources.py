@@ -168,14 +168,15 @@ def test_positions_run_on_through_several_tables(read):
         ("numbers.json", '[{"a": 1}]', "no column of text"),
         ("deep.html", "<div></span>" * 100_000, "nested more than"),
         ("wide.html", "<p" + "".join(f" a{n}" for n in range(99_999)) + ">", "attributes"),
+        ("long.html.gz", gzip.compress(b"<p>" * 2_000_001), "2,000,000 tags"),
         ("deep.json", "[" * 100_000, "deep"),
         ("deep.jsonl", json.dumps({"text": "<div>" * 100_000 + "</p>"}), "nested more than"),
-        ("bomb.txt.gz", gzip.compress(b" " * 2_000_000), "more than 1 MB"),
+        ("bomb.txt.gz", gzip.compress(b" " * 8_000_000), "more than 7 MB"),
     ],
     ids=lambda value: value if len(value) < 20 else "",
 )
 def test_an_unreadable_file_is_reported_and_skipped(read, monkeypatch, name, content, reason):
-    monkeypatch.setattr(pages, "MAX_DOCUMENT_BYTES", 1_500_000)
+    monkeypatch.setattr(pages, "MAX_DOCUMENT_BYTES", 7 << 20)
     with pytest.warns(gw.DataWarning, match=f"{name}.*{reason}"):
         assert read({name: content, "good.txt": "Fine"})["text"].to_list() == ["Fine"]
     with pytest.raises(gw.Error, match=reason):

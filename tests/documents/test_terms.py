@@ -89,6 +89,7 @@ def test_a_language_can_be_named():
 
 def test_spellings_of_one_word_are_one_term():
     assert counted("cafe\u0301 CAFÉ ca\u00adfé \uff43afé") == {"café": 4}
+    assert counted("\x1b[32mcafé\x1b[0m") == {"café": 1}
     assert list(counted("İSTANBUL istanbul İstanbul", "tr").values()) == [3]
 
 

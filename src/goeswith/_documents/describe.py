@@ -21,7 +21,6 @@ def describe(ranked: pl.DataFrame, terms: Terms, language: Language, query: str)
     keywords = weigh_keywords(excerpts, terms, labels, language, query)
     phrases = find_phrases(excerpts, find_words(excerpts, language, query), keywords)
     names = choose_labels(phrases, keywords, sizes)
-    uses = [list(map(phrases.spans, name.phrases)) for name in names]
     return pl.DataFrame(
         {
             "cluster": np.arange(len(sizes), dtype=np.int32),
@@ -29,6 +28,6 @@ def describe(ranked: pl.DataFrame, terms: Terms, language: Language, query: str)
             # Documents that hold nothing but the query, or the words of other labels, have no name.
             "label": [name.text or f"Topic {cluster}" for cluster, name in enumerate(names)],
             "terms": pl.Series(best_terms(excerpts, keywords, len(sizes)), dtype=pl.List(str)),
-            "summary": summarise(excerpts, keywords, uses),
+            "summary": summarise(phrases, keywords, names),
         }
     )

@@ -1,4 +1,4 @@
-"""Keeping from the HTML parser what would take it quadratic time or memory."""
+"""Keeping from the HTML parser what would take it quadratic time, or gigabytes."""
 
 import re
 
@@ -6,6 +6,7 @@ import polars as pl
 
 from goeswith._core.errors import LimitError
 
+MAX_TAGS = 2_000_000
 MAX_DEPTH = 5000
 MAX_ATTRIBUTES = 5000
 
@@ -20,6 +21,8 @@ _SHAPE = r"(?s)^<(?:circle|ellipse|g|line|path|polygon|polyline|rect|stop|use)(?
 
 def cheap_to_parse(html: str) -> str:
     """The same text in markup that parses quickly, or else a `LimitError`."""
+    if html.count("<") > MAX_TAGS:
+        raise LimitError(f"it has more than {MAX_TAGS:,} tags")
     # Left open, these are opened anew in every later paragraph. A span is not.
     for opening in ("<", "</"):
         html = re.sub(opening + _STYLING, opening + "span", html, flags=re.IGNORECASE)

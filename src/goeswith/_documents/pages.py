@@ -56,12 +56,13 @@ def parse_html(html: str) -> Page:
 
 
 def parse_markdown(markdown: str) -> Page:
-    from markdown_it import MarkdownIt
+    from cmarkgfm import Options, markdown_to_html_with_extensions
 
     markdown = _tidy(markdown)
     front = _FRONT_MATTER.match(markdown)
     body = markdown[front.end() :] if front else markdown
-    page = parse_html(MarkdownIt("commonmark").enable("table").render(body))
+    # "Unsafe" keeps the HTML that the file holds, of which only the text is taken.
+    page = parse_html(markdown_to_html_with_extensions(body, Options.CMARK_OPT_UNSAFE, ["table"]))
     title = front and _TITLE_ENTRY.search(front[2])
     return page._replace(title=title[1]) if title else page
 

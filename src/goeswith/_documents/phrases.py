@@ -58,7 +58,7 @@ class Phrases:
 
 def find_phrases(excerpts: Excerpts, words: Words, keywords: Keywords) -> Phrases:
     uses = _Uses(excerpts, words)
-    about = sparse.csr_array((np.log1p(-uses.chance), (uses.phrase, excerpts.document[uses.start])))
+    about = uses.matrix(np.log1p(-uses.chance), excerpts.document, excerpts.first_documents[-1])
     about.data = -np.expm1(about.data)
     shared = np.diff(about.indptr) > 1
 
@@ -85,7 +85,7 @@ def find_phrases(excerpts: Excerpts, words: Words, keywords: Keywords) -> Phrase
         merit,
         section,
         about,
-        sparse.csr_array((uses.stop, (uses.phrase, uses.start))),
+        uses.matrix(uses.stop, np.arange(len(excerpts.place)), len(excerpts.place)),
         excerpts,
     )
 
@@ -114,6 +114,11 @@ class _Uses:
         self.example = np.empty(len(keys), np.intp)
         self.example[self.phrase] = np.arange(len(self.phrase))
         self._mass = np.bincount(self.phrase, self.chance)
+
+    def matrix(self, of_uses: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:
+        """A row for each phrase, with the sum of its uses in the column of their first token."""
+        entries = of_uses, (self.phrase, columns[self.start])
+        return sparse.csr_array(entries, (len(self.example), width))
 
     def total(self, of_words: np.ndarray) -> np.ndarray:
         """For each use, the sum over its words."""

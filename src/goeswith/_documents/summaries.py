@@ -6,8 +6,11 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from goeswith._documents.excerpts import LATER, SECTION, STOPS, TITLE, Excerpts
+from goeswith._documents.excerpts import LATER, SECTION, TITLE, Excerpts
 from goeswith._documents.keywords import Keywords
+from goeswith._documents.labels import Label
+from goeswith._documents.phrases import Phrases
+from goeswith._documents.sentences import STOPS
 
 _SENTENCES = 3
 _ENOUGH_CHARACTERS = 200
@@ -31,14 +34,12 @@ _LEANS_ON_ANOTHER = (
 _SPEAKS_TO_THE_READER = r"(?-u:\b(?:I|[Ww]e|[Yy]our?|[Oo]ur|[Mm]y)\b)|[?!]$"
 
 
-def summarise(excerpts: Excerpts, keywords: Keywords, labels: list[list[list[slice]]]) -> list[str]:
-    """For each cluster, sentences that each add the most keywords not yet used.
-
-    `labels` has, for each phrase of each cluster's label, the tokens of its uses. Each such phrase
-    counts as one more keyword.
-    """
-    weights = _weights(excerpts, keywords, labels)
-    quality = _quality(excerpts.sentences.with_columns(named=_named(excerpts, labels)))
+def summarise(phrases: Phrases, keywords: Keywords, labels: list[Label]) -> list[str]:
+    """For each cluster, sentences that each add the most keywords not yet used."""
+    excerpts = phrases.excerpts
+    in_labels = phrases.uses[[phrase for label in labels for phrase in label.phrases]].tocoo()
+    weights = _weights(excerpts, keywords, in_labels)
+    quality = _quality(excerpts.sentences.with_columns(named=_named(excerpts, in_labels)))
     score = (quality * weights.sum(axis=1)).round(12)
     bounds = np.searchsorted(excerpts.sentences["cluster"], np.arange(len(labels) + 1))
     summaries = []
@@ -51,32 +52,27 @@ def summarise(excerpts: Excerpts, keywords: Keywords, labels: list[list[list[sli
 
 
 def _weights(
-    excerpts: Excerpts, keywords: Keywords, labels: list[list[list[slice]]]
+    excerpts: Excerpts, keywords: Keywords, in_labels: sparse.coo_array
 ) -> sparse.csr_array:
-    """Sentences x keywords, each counted once in a sentence."""
-    term, weight = keywords.term.copy(), keywords.weight.copy()
+    """Sentences x keywords, each counted once in a sentence. A label's phrases are keywords too."""
+    term, weight = keywords.term.astype(np.int64), keywords.weight.copy()
+    term[in_labels.col] = term.max() + 1 + in_labels.row
+    weight[in_labels.col] += _NAMES_THE_TOPIC
     width = term.max(initial=0) + 1
-    for phrases in labels:
-        for column, spans in enumerate(phrases):
-            starts = [span.start for span in spans]
-            term[starts] = width + column
-            weight[starts] += _NAMES_THE_TOPIC
-    width += max(map(len, labels))
     tokens = np.flatnonzero(weight)
-    pairs = excerpts.sentence[tokens] * np.int64(width) + term[tokens]
+    pairs = excerpts.sentence[tokens] * width + term[tokens]
     tokens = tokens[np.unique(pairs, return_index=True)[1]]
     entries = weight[tokens], (excerpts.sentence[tokens], term[tokens])
     return sparse.csr_array(entries, (len(excerpts.sentences), width))
 
 
-def _named(excerpts: Excerpts, labels: list[list[list[slice]]]) -> np.ndarray:
+def _named(excerpts: Excerpts, in_labels: sparse.coo_array) -> np.ndarray:
     """For each sentence, the share of its document's title that the label's phrases make up."""
-    spans = [span for phrases in labels for some in phrases for span in some]
-    starts, stops = np.array([(span.start, span.stop) for span in spans], int).reshape(-1, 2).T
+    starts, stops = in_labels.col, in_labels.data
     shares = (stops - starts) / np.bincount(excerpts.sentence)[excerpts.sentence[starts]]
     shares *= excerpts.place[starts] == TITLE
     named = np.bincount(excerpts.document[starts], shares, excerpts.first_documents[-1])
-    return named[excerpts.sentences["document"]]
+    return np.minimum(named, 1)[excerpts.sentences["document"]]
 
 
 def _quality(sentences: pl.DataFrame) -> np.ndarray:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import polars as pl
@@ -13,8 +14,13 @@ TITLE_BREAK = re.compile(r"( (?:[-|\u00b7\u00bb\u2013\u2014\u2022]+|::|//+) )")
 _NUMBERING = re.compile(
     r"^(?:(?:Part|Appendix|Annex) [A-Z]+|\w+ \d+|(?:[A-Z]\.)?\d+(?:\.\d+)*)\.\s+(?=\S)"
 )
-_HOST = re.compile(r"(?i)([\w-]+)\.(?:com?|org|net|edu|gov|ac)\b|://(?:[\w-]+\.)*?([\w-]+)\.\w+/")
+_HOST = re.compile(r"\b([\w-]{1,63})\.(?:com?|org|net|edu|gov|ac)\b")
+# The name before the ending: "bbc" in https://news.bbc.co.uk/.
+_URL_HOST = re.compile(
+    r"^\w+://(?:[^/.]+\.)*?([\w-]+)\.(?:(?:com?|org|ac|gov)\.)?[a-z]+(?:[/:?]|$)"
+)
 _LONGEST_NAME = 60
+_LONGEST_ENTRY = 250
 _FEWEST_LISTED = 3
 _LEAST_SHARE_LISTED = 0.04
 _LEAST_SHARE_IN_CLUSTER = 0.4
@@ -41,15 +47,21 @@ def site_names(titles: Sequence[str], urls: Sequence[str | None], query: str) ->
     shared = Counter(end for title in (titles if asked else ends) for end in ends[title])
     names = []
     for title, url in zip(titles, urls, strict=True):
-        found = _HOST.findall(f"{title} {url or ''}/")
-        hosts = {"".join(groups).lower() for groups in found} - asked
+        hosts = {*_HOST.findall(title.lower()), *_URL_HOST.findall((url or "").lower())} - asked
         own = {
             end
             for end in ends[title]
-            if shared[end] > 1 or any(host in end.lower().replace(" ", "") for host in hosts)
+            if shared[end] > 1 or any(_spells(end, host) for host in hosts)
         }
         names.append(sorted(hosts | own, key=lambda name: (-len(name), name)))
     return names
+
+
+def _spells(name: str, host: str) -> bool:
+    """Whether some run of the name's words is the host: "The Pet Shed" for "petshed"."""
+    words = [word.lower() for word in re.findall(r"\w+", name)]
+    runs = combinations(range(len(words) + 1), 2)
+    return host.replace("-", "") in ("".join(words[start:end]) for start, end in runs)
 
 
 def _ends(title: str, asked: set[str]) -> set[str]:
@@ -75,6 +87,7 @@ def sections(documents: pl.DataFrame) -> dict[str, list[Section]]:
     paragraphs = pages.select("title", listed=pl.col("text").str.split("\n\n"))
     paragraphs = paragraphs.with_columns(length=pl.col("listed").list.len())
     entries = paragraphs.filter(pl.col("length") >= _FEWEST_LISTED).explode("listed")
+    entries = entries.filter(pl.col("listed").str.len_bytes() <= _LONGEST_ENTRY)
     # An entry may add a description to the title.
     described = entries.with_columns(pl.col("listed").str.extract("^(.+?) \u2014 "))
     titles = pages.select("cluster", listed="title")

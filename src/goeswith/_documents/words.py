@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 _ADDRESS = r"(?:https?://|www\.)[!-~]+|[0-9A-Za-z_.+-]+@[0-9A-Za-z_-]+\.[!-~]+"
-_INVISIBLE = "[\u00ad\u200d-\u200f\u2060\ufeff]"
+_INVISIBLE = r"[\u00ad\u200d-\u200f\u2060\ufeff]|\x1b\[[0-9;]*m"  # And a terminal's colours.
 _WORD = r"-?(?:O['\u2019])?[\p{L}\p{N}](?:_*[\p{L}\p{M}\p{N}\u200c])*(?:\+\+|#(?-u:\B))?"
 _DOMAIN_ENDING = r"\.(?:com|org|net|edu|gov)(?-u:\b)"
 _TOKEN = rf"{_DOMAIN_ENDING}|\s?(?:{_WORD}|[^\s\u200b])"
