@@ -75,6 +75,17 @@ def test_a_second_language_loses_its_stop_words_too():
     assert choose_language("auto", texts) == Language("en", ("de",))
 
 
+def test_a_language_in_another_script_has_its_own_stems():
+    texts = pl.Series([SENTENCES["en"]] * 3 + [SENTENCES["ru"]])
+    stems = count_terms(texts, choose_language("auto", texts)).stems
+    assert stems.filter(stems.str.contains("^(bank|банк)")).to_list() == ["bank", "банк"]
+
+
+def test_one_frequent_word_does_not_make_a_language():
+    texts = [f"The Coral Sea, a sea {word} the map" for word in ("en", "el", "del", "por")]
+    assert choose_language("auto", pl.Series(texts + [SENTENCES["en"]] * 8)) == Language("en")
+
+
 def test_keywords_alone_go_by_their_script():
     assert choose_language("auto", pl.Series(["red shoes", "de luxe bag"])) == Language("en")
     assert choose_language("auto", pl.Series(["красные туфли"])) == Language("ru")

@@ -57,9 +57,8 @@ _ENDING = re.compile("(?:(?P<RB>ly)|(?P<VBN>[^e]ed)|(?P<JJ>ous|ical|able|less))$
 def parts_of_speech(words: pl.Series) -> pl.Series:
     """Each lower-case word's commonest Penn Treebank tag. Most unknown words are names, NNP."""
     lexicon = _lexicon()
-    return pl.Series(
-        [lexicon.get(word) or _guess(word) for word in words.to_list()], dtype=pl.String
-    )
+    tags = [lexicon.get(word) or _guess(word) for word in words.to_list()]
+    return pl.Series(tags, dtype=pl.String)
 
 
 def _guess(word: str) -> str:

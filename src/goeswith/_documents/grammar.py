@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import polars as pl
 
-from goeswith._documents.english import JOINING_WORDS, VAGUE_WORDS, parts_of_speech
+from goeswith._documents.english import JOINING_WORDS, STOP_WORDS, VAGUE_WORDS, parts_of_speech
 from goeswith._documents.excerpts import TITLE, Excerpts
 from goeswith._documents.language import Language, stems_in
 
@@ -113,6 +113,7 @@ def _roles(vocabulary: pl.DataFrame, language: Language, query: str) -> pl.DataF
     if language.code == "en":
         grammar = _english(pl.lit(parts_of_speech(vocabulary["word"])), word, capital)
     else:
+        vague |= word.is_in(list(STOP_WORDS))  # From a few pages that were not translated.
         grammar = _elsewhere(word, capital, language)
     return vocabulary.with_columns(**grammar).select(
         "as_first",

@@ -60,12 +60,12 @@ _SAMPLE_TEXTS = 300
 _SAMPLE_CHARACTERS = 600
 # A language is there if this many of its stop words, and this share of all words, are seen.
 _MIN_STOP_WORDS = 4
-_MIN_STOP_SHARE = 0.04
+_MIN_STOP_SHARE = 0.03
 
 
 @dataclass(frozen=True)
 class Language:
-    """Stems are those of the language `code`. Stop words are also those of the `others`."""
+    """The main language's `code`. The `others` add stop words, and stems for another script."""
 
     code: str
     others: tuple[str, ...] = ()
@@ -86,13 +86,24 @@ class Language:
         return words.join(distinct, on="word", maintain_order="left")
 
     def _stem(self, words: pl.Series) -> pl.Series:
-        if self.code == "ko":
-            return words.str.replace(_KOREAN_NOUN_AND_PARTICLE, "$1")
-        try:
-            stemmer = Stemmer.Stemmer("sr" if self.code == "hr" else self.code, maxCacheSize=0)
-        except KeyError:
-            return words
-        return pl.Series(stemmer.stemWords(words.to_list()), dtype=pl.String)
+        # A stemmer leaves other scripts alone, so each script can have its own.
+        by_script = {_is_latin(code): code for code in reversed((self.code, *self.others))}
+        return functools.reduce(_stem, by_script.values(), words)
+
+
+def _stem(words: pl.Series, code: str) -> pl.Series:
+    if code == "ko":
+        return words.str.replace(_KOREAN_NOUN_AND_PARTICLE, "$1")
+    try:
+        stemmer = Stemmer.Stemmer("sr" if code == "hr" else code, maxCacheSize=0)
+    except KeyError:
+        return words
+    return pl.Series(stemmer.stemWords(words.to_list()), dtype=pl.String)
+
+
+@functools.cache
+def _is_latin(code: str) -> bool:
+    return 2 * sum(word[:1].isascii() for word in _stop_words(code)) > len(_stop_words(code))
 
 
 @functools.lru_cache(16)
