@@ -2,7 +2,11 @@
 
 import bz2
 import gzip
+import json
 import lzma
+import os
+import subprocess
+import sys
 import zlib
 
 import pytest
@@ -100,6 +104,30 @@ def test_a_named_file_that_is_no_log_shows_its_first_line(tmp_path, function):
     files = write(tmp_path / "a", [line()]), write(tmp_path / "notes", ["", "Dear diary", "..."])
     with pytest.raises(gw.InputError, match=r"notes is no access log.*\n  Dear diary\n"):
         getattr(gw, function)(files)
+
+
+RECORDS = [{"ts": 1740996000, "uri": page, "status": 200} for page in ("/a", "/b")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("logs.zip", "PK\3\4", "Unpack it"),
+        ("logs.parquet", "PAR1", "is Parquet"),
+        ("logs.json", json.dumps(RECORDS), "not one record a line"),
+        ("logs.json", json.dumps(RECORDS, indent=2), "not one record a line"),
+    ],
+)
+def test_a_log_in_another_wrapping_says_how_to_unwrap_it(tmp_path, name, text, cause):
+    with pytest.raises(gw.InputError, match=cause):
+        gw.read_logs(write(tmp_path / name, [text]))
+
+
+def test_the_list_of_bots_is_read_in_any_locale(tmp_path):
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "goeswith", "logs", write(tmp_path / "log", [line()])]
+    done = subprocess.run(command, env=os.environ | locale, capture_output=True, check=True)
+    assert b"1 page view" in done.stderr
 
 
 def test_an_empty_log_is_an_error(tmp_path):

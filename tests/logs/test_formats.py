@@ -161,6 +161,7 @@ def test_json_escapes(parse):
         line() + ' "203.0.113',
         line()[:30] + line(),
         '{"ts":1740996000,"uri":"/a","status":200,"headers":{"a":"b"}',
+        '{"ts":1740996000,"uri":"/a","status":200}{"ts":1740996001,"uri":"/b","status":200}',
         '{"time":"2025-03-03T10:00:00Z","msg":"opened","path":"/etc/app"}',
     ],
 )
@@ -205,7 +206,7 @@ CADDY = (
             "outbound|80||web 10.0.0.3:4000 10.0.0.3:8080 203.0.113.7:5001 - default"
         ],
         ['{"ts":1740996000.0,' + CADDY],
-        ['{"ts":1740996000000.0,' + CADDY],
+        ['{"ts":1740996000000.0,' + CADDY.replace(":200", ":200.0") + ","],
         ['{"ts":"03/Mar/2025:11:00:00 +0100",' + CADDY],
         [
             "2025/03/03 10:00:00.000\t\x1b[34mINFO\x1b[0m\thttp.log.access\thandled request\t{"

@@ -1,7 +1,10 @@
 """What a user agent says of itself."""
 
 import functools
+import importlib.metadata
+import json
 from enum import IntEnum
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -79,6 +82,7 @@ def _classify(agent: pl.Expr) -> pl.Expr:
 
 @functools.cache
 def _listed_bots() -> str:
-    from crawleruseragents import CRAWLER_USER_AGENTS_DATA
-
-    return "|".join(entry["pattern"] for entry in CRAWLER_USER_AGENTS_DATA)
+    # Importing the package would decode its list in the locale's encoding, which can fail.
+    package = importlib.metadata.distribution("crawler-user-agents")
+    path = Path(str(package.locate_file("crawleruseragents/crawler-user-agents.json")))
+    return "|".join(entry["pattern"] for entry in json.loads(path.read_bytes()))

@@ -59,7 +59,10 @@ def find_pairs(views: Views, baskets: pl.DataFrame) -> pl.DataFrame:
 
     Each site is its own population: against other sites' visits, any two of its pages go together.
     """
-    sites = baskets.partition_by("site") if len(views.sites) != 1 else [baskets]
+    sites = [baskets]
+    if len(views.sites) != 1:  # Hosts may be thousands, most too small to hold any pair.
+        further_pages = pl.len() - pl.col("session").n_unique()
+        sites = baskets.filter(further_pages.over("site") >= SEVERAL_VISITORS).partition_by("site")
     found = [pl.DataFrame(schema=_SCHEMA), *(_site_pairs(views, site) for site in sites)]
     pairs = pl.concat(found).with_columns(source=views.page("left"), target=views.page("right"))
     ranked = pairs.sort("gain", "source", "target", descending=[True, False, False])

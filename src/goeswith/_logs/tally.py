@@ -1,6 +1,7 @@
 """Accounting for every line of every file."""
 
 import logging
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -67,11 +68,7 @@ class Account:
         has_requests = any(tally.requests for tally in files)
         for tally in others:
             if tally.source.named or not has_requests:
-                raise InputError(
-                    f"{tally.source.name} is no access log in a format that is known. Its first "
-                    f"line is:\n  {tally.sample[0][1][:200]}\nIf it is one, give the server's "
-                    "LogFormat or log_format string as log_format (--log-format)."
-                )
+                raise InputError(_why_no_log(tally))
         if not has_requests:
             raise InputError(problems[0] if problems else "The log is empty: it holds no request.")
         if others:
@@ -89,3 +86,21 @@ class Account:
         rows = [(tally.source.name, *line) for tally in self.logs for line in tally.sample]
         schema = {"file": pl.String, "line": pl.Int64, "text": pl.String}
         return pl.DataFrame(rows[:SAMPLE_LINES], schema, orient="row")
+
+
+def _why_no_log(tally: Tally) -> str:
+    name, first_line = tally.source.name, tally.sample[0][1]
+    if name.lower().endswith((".zip", ".7z", ".rar")):
+        return f"{name} is an archive of a kind that is not read. Unpack it, and give its folder."
+    if name.lower().endswith(".parquet"):
+        return f"{name} is Parquet, and logs are read as text. Save it as JSON lines."
+    if re.match(r"\[\s*(\{|$)|\{$", first_line):
+        return (
+            f"{name} is JSON, but not one record a line. Convert it, as with: "
+            "jq -c 'if type == \"array\" then .[] else . end'"
+        )
+    return (
+        f"{name} is no access log in a format that is known. Its first line is:\n"
+        f"  {first_line[:200]}\nIf it is one, give the server's LogFormat or log_format string as "
+        "log_format (--log-format)."
+    )

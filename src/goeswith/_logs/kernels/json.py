@@ -73,6 +73,8 @@ def match_json(
                 depth += 1
             elif byte == CLOSE_BRACE:
                 depth -= 1
+                if depth == 0:
+                    break
             elif byte <= SPACE or byte == OPEN_BRACKET:  # Of a list, the first value counts.
                 continue
             elif byte not in (COMMA, CLOSE_BRACKET):
@@ -83,7 +85,7 @@ def match_json(
             if not is_empty and (not has(spans, field, row) or rank < ranks[field]):
                 mark(spans, field, row, start, stop)
                 ranks[field] = rank
-        if depth or position > end:
+        if depth or not end - 1 <= position <= end:  # A comma may follow, as within a list.
             mark(spans, Field.TIME.value, row, 0, 0)
         elif not has(spans, Field.TIME.value, row):
             _find_time(data, spans, row, first, brace)

@@ -30,6 +30,8 @@ def read_number(data: Bytes, start: int, end: int) -> int:
         return ABSENT
     if start == end or at(data, start) == MINUS:
         return DASH if end - start <= 2 else INVALID  # HAProxy writes -1.
+    if end - start > 2 and at(data, end - 2) == DOT and at(data, end - 1) == ZERO:
+        end -= 2  # As a table of floats exports it.
     value, position = 0, start + (at(data, start) == PLUS)
     while position < end:
         digit = at(data, position) - ZERO
