@@ -1,8 +1,8 @@
 """Time `goeswith logs`, whole process and from file to findings, beside GoAccess and DuckDB.
 
-    python benchmarks/logs.py [--folder FOLDER] [CASE ...]
+    python benchmarks/logs.py [--folder FOLDER] [--all | CASE ...]
 
-The synthetic logs take 9 GB. They are written to the folder, and kept if one is given.
+The synthetic logs take 4 GB, and 9 GB with --all. They are kept if a folder is given.
 """
 
 import argparse
@@ -95,21 +95,33 @@ def log(folder, name):
     return path
 
 
-def ours(path, repeats=3, **environment):
-    return measure([sys.executable, "-m", "goeswith", "logs", path], repeats, **environment)
+def ours(path):
+    return [sys.executable, "-m", "goeswith", "logs", path]
 
 
-def show(case, run, peer, other):
-    print(
-        f"{case:<24} goeswith {run.seconds:6.2f} s {run.megabytes:5.0f} MB   "
-        f"{peer:<11} {other.seconds:6.2f} s {other.megabytes:5.0f} MB   "
-        f"theirs/ours {other.seconds / run.seconds:5.2f}   "
-        f"ours/theirs {run.seconds / other.seconds:5.2f}",
-        flush=True,
-    )
+def in_turn(one, other, rounds):
+    """Two commands run alternately, so that a slow minute hits both."""
+    runs = [(measure(one, 1), measure(other, 1)) for _ in range(rounds)]
+    return [
+        Run(min(run.seconds for run in side), max(run.megabytes for run in side))
+        for side in zip(*runs, strict=True)
+    ]
 
 
-def against_goaccess(name, layout):
+def show(case, run, peer, other, ratio):
+    cells = (f"{each.seconds:.2f} s | {each.megabytes:,.0f} MB" for each in (run, other))
+    print(f"| {case} | {next(cells)} | {peer} | {next(cells)} | {ratio} |", flush=True)
+
+
+def show_lead(case, run, peer, other):
+    show(case, run, peer, other, f"{other.seconds / run.seconds:.2f}x as fast")
+
+
+def show_cost(case, run, base, other):
+    show(case, run, base, other, f"{run.seconds / other.seconds:.2f}x the time")
+
+
+def against_goaccess(title, name, layout="combined"):
     def case(folder):
         if not shutil.which("goaccess"):
             print(f"{name}: skipped, as GoAccess is not installed")
@@ -119,46 +131,54 @@ def against_goaccess(name, layout):
         command = ["goaccess", path, *options]
         if path.suffix == ".gz":  # It reads no archives itself.
             command = ["sh", "-c", 'gzip -dc "$0" | goaccess - "$@"', path, *options]
-        show(name, ours(path), "GoAccess", measure(command, repeats=1))
+        show_lead(f"2 million lines, {title}", measure(ours(path)), "GoAccess", measure(command, 1))
 
     return case
 
 
 def against_duckdb(folder):
     path = log(folder, "10m.log")
-    show(path.name, ours(path, 2), "DuckDB", measure([sys.executable, "-c", DUCKDB, path], 2))
+    run, other = in_turn(ours(path), [sys.executable, "-c", DUCKDB, path], rounds=3)
+    show_lead("10 million lines", run, "DuckDB", other)
+    show_cost("10 million lines", run, "goeswith, 1 million", measure(ours(log(folder, "1m.log"))))
 
 
 def scale(folder):
-    small, large = log(folder, "2m.log"), log(folder, "20m.log")
-    show(large.name, ours(large, 1), small.name, ours(small))
+    large, small = in_turn(ours(log(folder, "20m.log")), ours(log(folder, "2m.log")), rounds=2)
+    show_cost("20 million lines", large, "goeswith, 2 million", small)
 
 
 def start_up(folder):
     path, script = log(folder, "10k.log"), folder / "floor.py"
     script.write_text(FLOOR)
-    floor = measure([sys.executable, script], repeats=6)
-    show(path.name, ours(path, 5), "floor", floor)
+    run, floor = in_turn(ours(path), [sys.executable, script], rounds=6)
+    show_cost("10,000 lines", run, "The floor", floor)
     with tempfile.TemporaryDirectory() as cache:
-        show("10k.log, first run", ours(path, 1, NUMBA_CACHE_DIR=cache), "floor", floor)
+        first = measure(ours(path), 1, NUMBA_CACHE_DIR=cache)
+    show_cost("10,000 lines, first run", first, "The floor", floor)
 
 
-CASES = {
-    "combined": against_goaccess("2m.log", "combined"),
-    "gzip": against_goaccess("2m.log.gz", "combined"),
-    "w3c": against_goaccess("2m-w3c.log", "w3c"),
-    "json": against_goaccess("2m-json.log", "json"),
-    "distinct": against_goaccess("2m-distinct.log", "combined"),
+USUAL = {
+    "combined": against_goaccess("combined", "2m.log"),
+    "gzip": against_goaccess("gzip", "2m.log.gz"),
+    "w3c": against_goaccess("W3C", "2m-w3c.log", "w3c"),
+    "json": against_goaccess("JSON", "2m-json.log", "json"),
     "duckdb": against_duckdb,
-    "scale": scale,
     "start-up": start_up,
+}
+CASES = USUAL | {
+    "distinct": against_goaccess("nearly all URLs distinct", "2m-distinct.log"),
+    "scale": scale,
 }
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
+    parser.add_argument("--all", action="store_true", help="also run distinct and scale")
     parser.add_argument("--folder", type=Path)
     arguments = parser.parse_args()
+    print("| Log | goeswith | Memory | Compared with | Its time | Its memory | Ratio |")
+    print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as temporary:
-        for name in arguments.cases or CASES:
+        for name in arguments.cases or (CASES if arguments.all else USUAL):
             CASES[name](arguments.folder or Path(temporary))

@@ -1,14 +1,10 @@
-"""How well `read_logs` does on synthetic traffic whose truth is known, over many seeds.
+"""How well `read_logs` does on synthetic traffic whose truth is known, over many seeds."""
 
-python benchmarks/logs_accuracy.py [FIRST_SEED [SEEDS]]
-"""
-
+import argparse
 import sys
 import tempfile
 import warnings
 from pathlib import Path
-
-import polars as pl
 
 import goeswith as gw
 
@@ -16,11 +12,11 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "examples"))
 from traffic import Site, shares_kept, simulate, write_log
 
 SITES = {
-    "planted groups": Site(),
-    "90% of assets on a CDN": Site(assets_on_cdn=0.9),
-    "all assets on a CDN": Site(assets_on_cdn=1.0),
-    "independent pages": Site(independent=True),
-    "behind a CDN": Site(behind_cdn=True),
+    "Ordinary": Site(),
+    "90% of the assets on a CDN": Site(assets_on_cdn=0.9),
+    "All assets on a CDN": Site(assets_on_cdn=1.0),
+    "Pages chosen independently": Site(independent=True),
+    "Clients hidden by a CDN": Site(behind_cdn=True),
 }
 
 
@@ -32,18 +28,25 @@ def score(site, seed):
     found, planted = (
         {frozenset(g) for g in groups} for groups in (sessions.groups()["pages"], site.groups)
     )
-    return {
-        "people kept": people,
-        "bots dropped": 1 - bots,
-        "findings": len(sessions.together()),
-        "planted groups": len(found & planted),
-        "other groups": len(found - planted),
-    }
+    return people, 1 - bots, len(sessions.together()), len(found & planted), len(found - planted)
+
+
+def spread(values):
+    """The least and the most."""
+    spell = "{:.1%}" if isinstance(values[0], float) else "{}"
+    return " to ".join(dict.fromkeys(spell.format(end(values)) for end in (min, max)))
 
 
 if __name__ == "__main__":
-    first, count = map(int, [*sys.argv[1:], *[1000, 10][len(sys.argv) - 1 :]])
-    print(f"The least and the most over {count} seeds; {len(Site().groups)} groups are planted.")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first-seed", type=int, default=3000)
+    parser.add_argument("--seeds", type=int, default=10)
+    arguments = parser.parse_args()
+    seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
+    print(
+        "| Traffic | People's views kept | Bots' views dropped | Findings "
+        "| Planted groups found exactly | Other groups |\n|---|---|---|---|---|---|"
+    )
     for name, site in SITES.items():
-        scores = pl.DataFrame([score(site, seed) for seed in range(first, first + count)])
-        print(f"{name:<24}", "   ".join(f"{c.name} {c.min():.3g}-{c.max():.3g}" for c in scores))
+        columns = zip(*(score(site, seed) for seed in seeds), strict=True)
+        print(f"| {name} | {' | '.join(map(spread, columns))} |", flush=True)

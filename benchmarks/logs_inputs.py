@@ -44,7 +44,8 @@ def write(path: Path) -> None:
             shutil.copyfileobj(plain, out)
     else:
         millions, _, kind = path.stem.partition("m")
-        for requests in stretches(folder, int(millions) // 2):
+        for requests in stretches(folder, -(-int(millions) // 2)):
+            requests = requests.head(int(millions) * 1_000_000)
             if kind == "-distinct":
                 unique = pl.format("/{}{}", pl.int_range(pl.len()), "url")
                 is_kept = pl.col("url").str.starts_with("/series")

@@ -19,6 +19,12 @@ from log_lines import line
 
 CASES = Path(__file__).parent / "logs" / "cases"
 LINES = [path.read_bytes()[:1500] for path in sorted(CASES.glob("*.log"))]
+LINES += [
+    b'[2025-03-03T10:00:00Z] "GET /a HTTP/2" 200 - 0 5 3 2 "10.0.0.1" "a b" "id" "h" "u:80"\n',
+    b'h[7]: ::1:5 [03/Mar/2025:10:00:00.0] f b/s 0/0 200 5 - - - 0 0 {h|Mozilla/} "GET /#22"\n',
+    b'{"date":"2025-03-03","time":"10:00:00","cs-uri-stem":"/%2520","sc-status":"200"}\n',
+    b'2025/03/03 10:00:00.000\tINFO\t{"request": {"uri": "/a"}, "status": 200.0}\n',
+]
 FORMATS = [
     rb"%v:%p %h %l %u %t \"%r\" %>s %O \"%{Referer}i\" \"%{User-Agent}i\"",
     rb'LogFormat "%{%d/%b/%Y:%T}t.%{msec_frac}t %{%z}t\t%a %m %U%q %400,!501{X}i %%" name',
@@ -58,10 +64,11 @@ def check_format(data, folder):
 def check_parser(data, log_format):
     """The parser alone, which is a hundred times as quick as the whole job."""
     from goeswith import InputError
-    from goeswith._logs.blocks import Piece, Source
+    from goeswith._logs.blocks import Piece
     from goeswith._logs.directives import compile_format
     from goeswith._logs.kernels.fields import Field
     from goeswith._logs.scanner import Scan
+    from goeswith._logs.sources import Source
 
     with contextlib.suppress(InputError):
         piece = Piece(Source("log", True, None, "log"), bytearray(data + b"\n"))

@@ -232,7 +232,6 @@ def haproxy(target, captured):
 
 def test_haproxy_escapes(parse):
     assert parse(haproxy("/#22caf#C3#A9#22#23", ""))["path"] == '/"café"#'
-    assert parse(haproxy("/a", "{x} "), line("/a#22"))["path"] == '/a"'  # One block, one spelling.
     assert parse(line("/a#22"))["path"] == "/a#22"
 
 

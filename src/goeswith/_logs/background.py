@@ -12,7 +12,7 @@ _PROMPT = 2 * SECOND  # Too soon after the last page for a person to have chosen
 _LEAST_PROMPT_VIEWS = 5
 
 
-def signs(views: pl.DataFrame) -> pl.DataFrame:
+def evidence(views: pl.DataFrame) -> pl.DataFrame:
     """For each view, its target, and whether it is a click, prompt, of known size, and tiny."""
     is_prompt = (pl.col("time").diff() <= _PROMPT) & (pl.col("visitor").diff() == 0)
     return views.select(

@@ -2,17 +2,16 @@
 
 import codecs
 import contextlib
-import logging
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from goeswith._core.errors import InputError
-from goeswith._core.files import Paths, file_size, find_files, is_plain, located, open_bytes
-from goeswith._logs.wording import listed
+from goeswith._core.files import is_plain, open_bytes
+from goeswith._logs.sources import HEAD_BYTES, Source
 
 BLOCK_BYTES = 4 << 20  # The scanner goes over a block many times, so it should fit in the cache.
 PART_BYTES = 64 << 20
@@ -20,22 +19,9 @@ LINE_LIMIT = 1 << 20
 
 _COMPRESSION = 12  # About what logs shrink by. It only sizes the parts.
 _MOST_PARTS = 2000
-_HEAD_BYTES = 1 << 16
 _STEP_BYTES = 1 << 18
 _W3C_HEADER = re.compile(rb"#Fields:([^\n]*)")
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_ARCHIVE = re.compile(r"\.(?:gz|bz2|xz|zst)$")
-
-log = logging.getLogger(__name__)
-
-
-class Source(NamedTuple):
-    """One input file."""
-
-    name: str
-    named: bool  # Given outright, and not found in a folder or by a glob.
-    size: int | None
-    location: str
 
 
 class Piece(NamedTuple):
@@ -82,28 +68,6 @@ class Part:
             yield block
 
 
-def find_sources(paths: Paths) -> list[Source]:
-    files = find_files(paths)
-    if copies := [name for name in files if _is_packed_copy(name, files)]:
-        log.info("Skipped, as also there unpacked: %s.", listed(copies))
-    return [
-        Source(name, named, file_size(name), located(name))
-        for name, named in files.items()
-        if name not in copies
-    ]
-
-
-def _is_packed_copy(name: str, names: Container[str]) -> bool:
-    """`gunzip -k` leaves both files, and so does a rotation that is under way."""
-    plain = _ARCHIVE.sub("", name)
-    if plain == name or plain not in names:
-        return False
-    with contextlib.suppress(Exception), open_bytes(name) as packed, open_bytes(plain) as unpacked:
-        head = packed.read(_HEAD_BYTES)
-        return unpacked.read(len(head)) == head
-    return False  # Reading it will say what is wrong.
-
-
 def plan_parts(sources: Sequence[Source], threads: int | None) -> Iterator[Part]:
     """Parts in the order of the lines, for so many local threads or else for an executor."""
     total = sum(source.size or 0 for source in sources)
@@ -147,7 +111,7 @@ def _can_be_cut(source: Source) -> bool:
         if not is_plain(source.name):
             return False
         with open_bytes(source.name) as file:
-            head = file.read(_HEAD_BYTES)
+            head = file.read(HEAD_BYTES)
     except InputError:
         return False  # Reading it will say why.
     return not (head.startswith(_UTF16) or _W3C_HEADER.search(head) or _ends_lines_in_cr(head))
@@ -256,7 +220,7 @@ def _split_at_headers(
     header = None
     for number, (data, problem) in enumerate(blocks):
         start = 0
-        is_w3c = header or (number == 0 and _W3C_HEADER.search(data, 0, _HEAD_BYTES))
+        is_w3c = header or (number == 0 and _W3C_HEADER.search(data, 0, HEAD_BYTES))
         for found in _W3C_HEADER.finditer(data) if is_w3c else ():
             announced = found[1].decode(errors="replace").strip()
             begins_line = found.start() == 0 or data[found.start() - 1] in b"\n\0"

@@ -44,12 +44,24 @@ _NGINX = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
 _CLF_TIME = "%d/%b/%Y:%H:%M:%S %z"
 _APACHE_TIMES = {"sec": "%s", "msec": "%s", "usec": "%s", "msec_frac": "%f", "usec_frac": "%f"}
 _NGINX_TIMES = {"time_local": _CLF_TIME, "time_iso8601": "%FT%T%z", "msec": "%s"}
+# Values that hold what also parts fields, such as a space.
+_SAMPLES = {
+    "request": "GET / HTTP/1.1",
+    "%r": "GET / HTTP/1.1",
+    "time_local": "01/Jan/2000:00:00:00 +0000",
+}
 
 
 class _Variable(NamedTuple):
     name: str
     literal: str  # The text up to the next variable.
     strftime: str = ""
+
+
+def check_format(log_format: str) -> None:
+    if not isinstance(log_format, str):
+        raise InputError(f"log_format must be a string; got {log_format!r}.")
+    compile_format(log_format)
 
 
 @functools.lru_cache(16)
@@ -62,11 +74,10 @@ def compile_format(log_format: str) -> Format:
     variables = _join_times(list((_nginx if is_nginx else _apache)(text)))
     fields = _choose_fields(variables, log_format)
     date_pattern, spelled_time = compile_strftime(variables[fields.index(Field.TIME)].strftime)
-    steps = [
+    lead, *steps = (
         _step(variable, field, spelled_time)
         for variable, field in zip(variables, fields, strict=True)
-    ]
-    lead, *steps = steps
+    )
     steps = _join_neighbours(steps, log_format)
     if lead.literal:
         steps.insert(0, lead)
@@ -144,11 +155,7 @@ def _choose_fields(variables: list[_Variable], log_format: str) -> list[Field]:
 
 
 def _step(variable: _Variable, field: Field, spelled_time: str) -> Step:
-    if field == Field.TIME:
-        sample = spelled_time
-    else:
-        samples = {"request": "GET / HTTP/1.1", "time_local": "01/Jan/2000:00:00:00 +0000"}
-        sample = samples.get({"%r": "request"}.get(variable.name, variable.name), "")
+    sample = spelled_time if field == Field.TIME else _SAMPLES.get(variable.name, "")
     is_list = variable.literal == " " and re.search("forwarded_for|^upstream_", variable.name)
     inside = sample.count(variable.literal[0]) if variable.literal else 0
     if variable.name == "is_args":

@@ -31,7 +31,7 @@ class Escapes(Flag):
 def unescape(text: Text, escapes: Escapes, field: Field) -> Text:
     """What the server was sent."""
     if Escapes.HASH in escapes:
-        text = re.sub(rb"#([2-9A-F][0-9A-F])", lambda hex: bytes([int(hex[1], 16)]), text)
+        text = re.sub(rb"#(?!7F)([2-9A-F][0-9A-F])", lambda found: bytes([int(found[1], 16)]), text)
     if Escapes.BACKSLASH in escapes and b"\\" in text:
         text = _BACKSLASH.sub(_unescaped, text)
     if Escapes.PLUS in escapes and field in (*_HEADERS, Field.USER):

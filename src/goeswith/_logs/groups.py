@@ -49,9 +49,8 @@ def _join(pairs: pl.DataFrame) -> list[list[Page]]:
     sets = {page: [page] for page in links}
     for edge in edges:
         small, large = sorted((leader[page] for page in edge), key=lambda page: len(sets[page]))
-        if small == large or links[small][large] <= _LEAST_LINKED * len(sets[small]) * len(
-            sets[large]
-        ):
+        possible = len(sets[small]) * len(sets[large])
+        if small == large or links[small][large] <= _LEAST_LINKED * possible:
             continue
         leader.update(dict.fromkeys(sets[small], large))
         sets[large] += sets.pop(small)

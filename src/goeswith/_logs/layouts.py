@@ -89,7 +89,8 @@ class JsonLayout:
         return cls(trie, table, escapes)
 
     def match(self, data: Bytes, lines: Ints, rows: Ints, spans: Ints) -> None:
-        last_two = data[lines[rows, 1:] - [1, 2]]
+        ends = lines[rows, 1]
+        last_two = data.take([ends - 1, ends - 2])
         if (last_two == json.CLOSE_BRACE).any():  # Else it need not be compiled.
             ranks = np.zeros(len(Field), np.int32)
             json.match_json(data, lines, rows, spans, self.trie, self.meanings, ranks)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from goeswith._logs.chance import Chance, discoveries
 from goeswith._logs.index import Index, Sums, pair, unpair
 from goeswith._logs.kernels.fields import Longs
 from goeswith._logs.kernels.pairs import SESSIONS, VISITORS, count_pairs
@@ -17,7 +18,6 @@ _LONGEST_SESSION = 50  # Pages. A longer session is counted, but is no evidence 
 _LEAST_SUPPORT = 1e-4  # Of the sessions with several pages.
 _LEAST_EXCESS = 1.5  # Times what chance gives.
 _LEAST_LIFT = 1.2
-_FALSE_DISCOVERIES = 0.05
 _ANY_FALSE_DISCOVERY = 0.01
 _RULES_PER_CONSEQUENT = 3
 
@@ -80,7 +80,7 @@ def _site_pairs(views: Views, baskets: pl.DataFrame) -> pl.DataFrame:
     min_count = max(SEVERAL_VISITORS, int(several * _LEAST_SUPPORT))
     marks = baskets.select("name", sessions=True, ordinary=pl.Series(np.repeat(is_ordinary, sizes)))
     pages = Sums().add(marks).table().cast(pl.Int64).with_columns(site=baskets["site"][0])
-    chance = _Chance(pages["ordinary"].to_numpy(), sizes[is_ordinary])
+    chance = Chance(pages["ordinary"].to_numpy(), sizes[is_ordinary])
     # From rare to common, so that the lower code of a pair is its antecedent.
     pages = pages.filter(pl.col("ordinary") >= min_count).sort("sessions", views.page("name"))
     sessions, owners = _encode(baskets, sizes, pages["name"])
@@ -115,7 +115,7 @@ def _site_pairs(views: Views, baskets: pl.DataFrame) -> pl.DataFrame:
         "is_certain": p * tests <= _ANY_FALSE_DISCOVERY,
     }
     is_strong = (pl.col("visitors") >= SEVERAL_VISITORS) & (pl.col("lift") >= _LEAST_LIFT)
-    return pl.DataFrame(columns, _SCHEMA).filter(_discoveries(p, tests)).filter(is_strong)
+    return pl.DataFrame(columns, _SCHEMA).filter(discoveries(p, tests)).filter(is_strong)
 
 
 def _encode(baskets: pl.DataFrame, sizes: Longs, names: pl.Series) -> tuple[Transactions, Longs]:
@@ -157,40 +157,3 @@ def _count(sessions: Transactions, owners: Longs, left: Longs, right: Longs) -> 
             sessions.offsets, sessions.codes, owners, first_pair, partners, last_seen, counts
         )
     return counts[:, SESSIONS], counts[:, VISITORS]
-
-
-def _discoveries(p: NDArray[np.float64], tests: int) -> NDArray[np.bool_]:
-    """Benjamini and Hochberg's procedure, where the tests that are not listed have failed."""
-    ranked = np.sort(p)
-    passed = ranked[ranked * tests <= _FALSE_DISCOVERIES * np.arange(1, len(p) + 1)]
-    return p <= passed.max(initial=-1)
-
-
-class _Chance:
-    """How often two pages would meet if people chose pages independently.
-
-    Plain lift will not do: any two pages meet in long sessions and are both absent from short ones,
-    so it is above 1 for all. Here a session of k pages holds a page with probability
-    `1 - exp(-weight * effort[k])`, fitted so that every page and every size keeps its count.
-    """
-
-    _ROUNDS = 40
-
-    def __init__(self, page_counts: Longs, sizes: Longs) -> None:
-        self._counts, pages = np.unique(page_counts[page_counts > 0], return_counts=True)
-        lengths, sessions = np.unique(sizes, return_counts=True)
-        weight, effort = self._counts / self._counts.dot(pages), lengths.astype(np.float64)
-        for _ in range(self._ROUNDS):
-            weight *= self._counts / (-np.expm1(-np.outer(weight, effort)) * sessions).sum(axis=1)
-            holds = -np.expm1(-np.outer(effort, weight))
-            effort *= lengths / (holds * pages).sum(axis=1)
-        self._holds = -np.expm1(-np.outer(effort, weight))[lengths > 1]
-        self._sessions = sessions[lengths > 1]
-
-    def expected(self, one: Longs, other: Longs) -> NDArray[np.float64]:
-        """The sessions with both of two pages, given each page's own count."""
-        one, other = np.searchsorted(self._counts, one), np.searchsorted(self._counts, other)
-        expected = np.zeros(len(one))
-        for sessions, holds in zip(self._sessions, self._holds, strict=True):
-            expected += sessions * holds[one] * holds[other]
-        return expected

@@ -8,11 +8,11 @@ from goeswith._logs.survey import Survey
 REMEDY = (
     "This log cannot tell visitors apart: most of its traffic comes from the addresses of a proxy "
     "or CDN. Visits, and findings from them, would be wrong, so there are none. Page counts, "
-    "transitions and broken links remain, but include bots that pose as browsers. To mend it, "
-    "log the visitor's address. In nginx, add "
-    '"$http_x_forwarded_for" to log_format, or use set_real_ip_from and real_ip_header. In Apache, '
-    'add \\"%{X-Forwarded-For}i\\" to LogFormat, or use RemoteIPHeader. In Caddy, set '
-    "trusted_proxies; in IIS, log X-Forwarded-For as a custom field."
+    "transitions and broken links remain, but include bots that pose as browsers. To mend it, log "
+    'the visitor\'s address. In nginx, add "$http_x_forwarded_for" to log_format, or use '
+    'set_real_ip_from and real_ip_header. In Apache, add \\"%{X-Forwarded-For}i\\" to LogFormat, '
+    "or use RemoteIPHeader. In Caddy, set trusted_proxies; in IIS, log X-Forwarded-For as a custom "
+    "field."
 )
 
 _LEAST_VIEWS = 20

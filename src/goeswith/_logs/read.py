@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import logging
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -16,7 +15,7 @@ from goeswith._core.errors import warn
 from goeswith._core.files import PathLike, Paths
 from goeswith._core.progress import Advance, progress
 from goeswith._core.tasks import run_tasks, thread_count
-from goeswith._logs.blocks import Source, find_sources, plan_parts
+from goeswith._logs.blocks import plan_parts
 from goeswith._logs.buckets import Bucket, Shelf, count_buckets, make_buckets
 from goeswith._logs.decisions import Decisions, decide
 from goeswith._logs.hits import Gathered, gather
@@ -26,6 +25,7 @@ from goeswith._logs.pages import name_pages, split_queries
 from goeswith._logs.proxies import REMEDY
 from goeswith._logs.sessions import Sessions
 from goeswith._logs.settings import Settings
+from goeswith._logs.sources import Source, find_sources, oldest_first
 from goeswith._logs.store import WorkFolder
 from goeswith._logs.survey import Numbering, Survey, Surveyed, survey
 from goeswith._logs.tally import Account
@@ -71,7 +71,7 @@ def read_logs(
         work_dir: A folder for temporary files, which all the executor's workers can reach.
     """
     settings = Settings.check(log_format, site, timeout, include, exclude, keep_bots, keep_query)
-    sources = sorted(find_sources(paths), key=_oldest_first)
+    sources = sorted(find_sources(paths), key=oldest_first)
     folder = WorkFolder(work_dir)
     run = functools.partial(run_tasks, threads=threads, executor=executor)
     is_large = work_dir is not None or sum(source.size or 0 for source in sources) > MEMORY_BYTES
@@ -85,12 +85,6 @@ def read_logs(
     except BaseException:
         folder.remove()
         raise
-
-
-def _oldest_first(source: Source) -> tuple[str, int, str]:
-    """`access.log.2.gz`, `access.log.1`, `access.log`: this settles ties within one second."""
-    rotated = re.fullmatch(r"(.*?)\.(\d{1,4})(?:\.[a-z]\w\w?)?", source.name)
-    return (rotated[1], -int(rotated[2]), source.name) if rotated else (source.name, 0, "")
 
 
 @dataclass

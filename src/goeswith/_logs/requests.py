@@ -5,15 +5,16 @@ import functools
 import numpy as np
 import polars as pl
 
-from goeswith._core.errors import InputError, warn
+from goeswith._core.errors import warn
 from goeswith._core.files import Paths
 from goeswith._core.tasks import run_tasks, thread_count
 from goeswith._logs.addresses import ADDRESS_FIELDS, clients_and_hosts, host_name
 from goeswith._logs.agents import AGENT_FIELDS, take_agents
-from goeswith._logs.blocks import Part, find_sources, plan_parts
-from goeswith._logs.directives import compile_format
+from goeswith._logs.blocks import Part, plan_parts
+from goeswith._logs.directives import check_format
 from goeswith._logs.kernels.fields import Field
 from goeswith._logs.records import Column, Records, read_records
+from goeswith._logs.sources import find_sources
 from goeswith._logs.tally import Account, Tally
 
 TIME = pl.Datetime("us", "UTC")
@@ -44,12 +45,6 @@ def read_requests(paths: Paths, *, log_format: str = "auto") -> pl.DataFrame:
     for warning in account.close():
         warn(warning)
     return pl.concat(tables)
-
-
-def check_format(log_format: str) -> None:
-    if not isinstance(log_format, str):
-        raise InputError(f"log_format must be a string; got {log_format!r}.")
-    compile_format(log_format)
 
 
 def _read_part(log_format: str, part: Part) -> list[tuple[pl.DataFrame, list[Tally]]]:

@@ -9,7 +9,7 @@ import polars as pl
 
 from goeswith._core.errors import InputError, check_choice
 from goeswith._logs.addresses import site_name
-from goeswith._logs.requests import check_format
+from goeswith._logs.directives import check_format
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from goeswith._logs import background
 from goeswith._logs.agents import Agent
 from goeswith._logs.bots import STYLE, style
 from goeswith._logs.buckets import Bucket, read_shares
-from goeswith._logs.hits import Role
 from goeswith._logs.index import Index, Sums, distinct_rows, pair, unpair
+from goeswith._logs.screening import Role
 from goeswith._logs.store import Stored, collect, put
 from goeswith._logs.urls import Kind
 
@@ -47,7 +47,7 @@ class Survey:
     - `values`: visitors who gave a query parameter that value.
     - `clients`: visitors, views, assets, proxies.
     - `browsers`, `agents`: visitors by the text of their agent, and by its class.
-    - `targets`: see `background.signs`.
+    - `targets`: see `background.evidence`.
     """
 
     def __init__(self) -> None:
@@ -95,7 +95,7 @@ def survey(numbering: Numbering, bucket: Bucket) -> tuple[dict[str, pl.DataFrame
         "clients": named.select("client", one, "views", "assets", proxies="is_cdn"),
         "browsers": named.select(pl.col("hash") ^ pl.col("client").reinterpret(signed=True), one),
         "agents": viewers.select("agent", one),
-        "targets": background.signs(views),
+        "targets": background.evidence(views),
     }
     counts = {name: Sums().add(table).table() for name, table in rows.items()}
     counts["styles"] = (

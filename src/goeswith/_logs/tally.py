@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from goeswith._core.errors import InputError
-from goeswith._logs.blocks import Source
+from goeswith._logs.sources import Source
 from goeswith._logs.wording import listed
 
 SAMPLE_LINES = 100

@@ -10,21 +10,13 @@ from goeswith._logs import pace
 from goeswith._logs.agents import Agent
 from goeswith._logs.bots import STYLE, Arrival
 from goeswith._logs.decisions import Decisions
-from goeswith._logs.hits import Role
 from goeswith._logs.index import Index, pair
 from goeswith._logs.ledger import Outcome, count_outcomes
 from goeswith._logs.pages import matches
+from goeswith._logs.screening import KIND_OUTCOMES, Role
 from goeswith._logs.store import Stored, get, put
 from goeswith._logs.survey import Surveyed
 from goeswith._logs.urls import Kind
-
-_BY_KIND = {
-    Kind.PAGE: Outcome.EXCLUDED,
-    Kind.ASSET: Outcome.ASSET,
-    Kind.FEED: Outcome.FEED,
-    Kind.ENDPOINT: Outcome.ENDPOINT,
-    Kind.ROBOTS: Outcome.ENDPOINT,
-}
 
 
 @dataclass
@@ -117,12 +109,12 @@ def _outcome(decisions: Decisions, verdicts: pl.Series) -> pl.Expr:
         name = pl.lit(decisions.names).gather(pl.col("name"))
         is_wanted = matches(settings.include, site, name) if settings.include else is_wanted
         is_excluded = matches(settings.exclude, site, name)
-    by_kind = pl.Series([int(_BY_KIND[kind]) for kind in Kind], dtype=pl.UInt8)
+    unwanted = pl.Series(KIND_OUTCOMES).replace(int(Outcome.PAGE_VIEW), int(Outcome.EXCLUDED))
     return (
         pl.when(pl.col("site").is_null())
         .then(int(Outcome.OTHER_SITE))
         .when(~is_wanted)
-        .then(pl.lit(by_kind).gather(pl.col("kind")))
+        .then(pl.lit(unwanted).gather(pl.col("kind")))
         .when(is_excluded)
         .then(int(Outcome.EXCLUDED))
         .otherwise(pl.lit(verdicts).gather(pl.col("visitor")))

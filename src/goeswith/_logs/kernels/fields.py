@@ -58,8 +58,8 @@ def at(data: Bytes, position: int) -> int:
 
 @inlined
 def span(spans: Ints, field: int, row: int) -> tuple[int, int]:
-    place = unsigned(field), unsigned(row)
-    return signed(spans[place[0], place[1], 0]), signed(spans[place[0], place[1], 1])
+    start, end = spans[unsigned(field), unsigned(row), 0], spans[unsigned(field), unsigned(row), 1]
+    return signed(start), signed(end)
 
 
 @inlined

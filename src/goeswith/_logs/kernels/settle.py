@@ -24,8 +24,9 @@ CLOCKS, STATUSES, SIZES = range(3)  # The rows of `numbers`.
 QUESTION_MARK, OPEN_BRACKET, LETTER_A, LETTER_Z = b"?[AZ"
 _LOWER_CASE = 32
 _PROTOCOL = int.from_bytes(b" HTTP/", "little")
-_TARGET = Field.TARGET.value, Field.HOST.value, Field.PATH.value, Field.QUERY.value
-_REFERRER = tuple(range(Field.REFERRER, Field.REFERRER_QUERY + 1))
+# Each URL, and then its host, path and query.
+_TARGET = tuple(Field[name].value for name in ("TARGET", "HOST", "PATH", "QUERY"))
+_REFERRER = tuple(Field["REFERRER" + part].value for part in ("", "_HOST", "_PATH", "_QUERY"))
 
 
 @inlined
@@ -34,6 +35,7 @@ def _before_protocol(data: Bytes, start: int, end: int) -> int:
     while end > start and at(data, end - 1) == SPACE:
         end -= 1
     for space in range(max(end - 9, start, 2), end - 6):
+        # The word that ends with these six bytes, since one that began with them might overrun.
         if unsigned(word_at(data, space - 2)) >> unsigned(16) == _PROTOCOL:
             return space
     return end
