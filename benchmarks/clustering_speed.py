@@ -51,7 +51,6 @@ CASES = {
     "search": lambda: corpus("ambient").head(100).with_columns(pl.col("label").fill_null("")),
     "bbc": lambda: corpus("bbc"),
     "classic4": lambda: corpus("classic4"),
-    "ng20": lambda: corpus("ng20"),
     "long": lambda: synthetic(200, 250),
     "very-long": lambda: synthetic(200, 2500),
     "very-short": lambda: synthetic(20_000, 1),
@@ -59,7 +58,7 @@ CASES = {
     "10k": lambda: synthetic(10_000, 8),
     "100k": lambda: synthetic(100_000, 8),
 }
-ON_REQUEST = {"1m-short": lambda: synthetic(1_000_000, 2)}
+ON_REQUEST = {"ng20": lambda: corpus("ng20"), "1m-short": lambda: synthetic(1_000_000, 2)}
 TOO_SLOW_FOR_THE_PEER = {"200k-very-short", "1m-short"}
 AS_COMMANDS_TOO = {"search", "bbc"}
 TEN_TIMES = {"very-long": "long", "200k-very-short": "very-short", "100k": "10k"}
