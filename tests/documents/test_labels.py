@@ -19,10 +19,10 @@ WEATHER = [
 ]
 
 
-def described(*clusters, query=""):
+def described(*clusters, query="", url=None):
     """Each cluster is a list of (title, text), best first. One about the weather is added."""
     rows = [
-        {"title": title, "text": text, "cluster": cluster, "rank": rank}
+        {"title": title, "text": text, "cluster": cluster, "rank": rank, "url": url}
         for cluster, documents in enumerate([*clusters, WEATHER])
         for rank, (title, text) in enumerate(documents, 1)
     ]
@@ -117,6 +117,7 @@ def test_pages_take_the_name_and_the_opening_of_their_table_of_contents(tmp_path
     found = described(herbs, tools)
     assert found["label"][0] == "Herbs of the South"
     assert found["label"][1].startswith("Tools")
+    assert described(herbs, tools, url="https://herbs.example/")["label"][0] == "Herbs of the South"
 
 
 def test_a_summary_starts_with_the_document_that_is_named_for_the_topic():

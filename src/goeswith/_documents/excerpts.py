@@ -19,15 +19,22 @@ _DOCUMENTS = 1000  # In all, but within these bounds for each cluster:
 _DOCUMENTS_EACH = (30, 200)
 _CHARACTERS_A_DOCUMENT = 700
 _ENOUGH_TO_COMPARE = 50
-_COLUMNS = {"cluster": pl.Int64, "document": pl.Int64, "place": pl.Int64, "text": pl.String}
+_COLUMNS = {
+    "cluster": pl.Int64,
+    "document": pl.Int64,
+    "place": pl.Int64,
+    "text": pl.String,
+    "unsigned": pl.String,  # Without the name of its site. The tokens are those of this text.
+    "section": pl.Boolean,  # Whether it is the name of one,
+    "share": pl.Float64,  # and how much of that lies in this cluster.
+}
 
 
 @dataclass(frozen=True)
 class Excerpts:
     """Sentences in order of cluster, rank and place, and their tokens."""
 
-    # cluster, document, place, text; the number of `copies`, which start alike; whether it is
-    # `signed` with the name of its site, or names a `section`; and that section's `share`.
+    # The columns above; its `copies`, which start alike; whether it is `signed` by its site.
     sentences: pl.DataFrame
     texts: list[str]
     vocabulary: pl.DataFrame  # spelling, word, stem, topical
@@ -46,27 +53,14 @@ def take_excerpts(documents: pl.DataFrame, language: Language, query: str) -> Ex
     above = sections(documents)
     contents = list({section.title for some in above.values() for section in some})
     sample = _sample(documents, contents)
-    sites = site_names(
-        sample["title"].str.head(LONGEST_SENTENCE).to_list(), sample["url"].to_list(), query
-    )
-    rows = [
-        (cluster, document, place, share, sentence, _without(sites[document], sentence))
-        for document, (cluster, title, text, _, allowance) in enumerate(sample.iter_rows())
-        for place, share, sentence in _placed(above.get(title, []), title, text, allowance)
-    ]
-    cluster, document, place, share, texts, unsigned = map(list, zip(*rows, strict=True))
-    sentences = pl.DataFrame([cluster, document, place, texts], _COLUMNS, orient="col")
-    tokens = tokenise(pl.Series(unsigned))
+    sentences = _sentences(sample, above, set(map(_heading, contents)), query)
+    tokens = tokenise(sentences["unsigned"])
     sentence, spelling = tokens.in_order()
+    text = pl.col("text")
+    copies = pl.len().over(text.str.head(_ENOUGH_TO_COMPARE), pl.col("place") > TITLE)
     return Excerpts(
-        sentences.with_columns(
-            copies=pl.len().over(pl.col("text").str.head(_ENOUGH_TO_COMPARE), pl.col("place") > 0),
-            section=pl.col("text").is_in(list(map(_heading, contents)))
-            & (pl.col("place") <= TITLE),
-            share=pl.Series(share),
-            signed=pl.col("text") != pl.Series(unsigned),
-        ),
-        texts,
+        sentences.with_columns(copies=copies, signed=text != pl.col("unsigned")),
+        sentences["text"].to_list(),
         language.analyse(tokens.spellings).with_columns(spelling=tokens.spellings),
         tokens.spellings.to_numpy(),
         np.cumsum([0, *np.bincount(sample["cluster"])]),
@@ -74,6 +68,20 @@ def take_excerpts(documents: pl.DataFrame, language: Language, query: str) -> Ex
         sentence,
         *(sentences[name].to_numpy()[sentence] for name in ("cluster", "document", "place")),
     )
+
+
+def _sentences(
+    sample: pl.DataFrame, above: dict[str, list[Section]], section_names: set[str], query: str
+) -> pl.DataFrame:
+    titles = sample["title"].str.head(LONGEST_SENTENCE).to_list()
+    sites = site_names(titles, sample["url"].to_list(), query)
+    rows = []
+    for document, (cluster, title, text, _, allowance) in enumerate(sample.iter_rows()):
+        for place, share, sentence in _placed(above.get(title, []), title, text, allowance):
+            section = place <= TITLE and sentence in section_names
+            unsigned = sentence if section else _without(sites[document], sentence)
+            rows.append((cluster, document, place, sentence, unsigned, section, share))
+    return pl.DataFrame(rows, _COLUMNS, orient="row")
 
 
 def _placed(

@@ -102,8 +102,7 @@ def sections(documents: pl.DataFrame) -> dict[str, list[Section]]:
         pl.col("share") >= _LEAST_SHARE_IN_CLUSTER,
     )
     found = defaultdict(list)
-    for listed, *section in listings.sort(-pl.col("fit"), "title")[
-        "listed", "title", "share"
-    ].rows():
+    ordered = listings.sort(-pl.col("fit"), "title").select("listed", "title", "share")
+    for listed, *section in ordered.iter_rows():
         found[listed].append(Section(*section))
     return {title: some[:_SECTIONS_EACH] for title, some in found.items()}
