@@ -1,6 +1,6 @@
-"""goeswith.mlxtend beside mlxtend, and `mine` from plain lists of strings beside pyfim.
+"""goeswith.mlxtend beside mlxtend, and `mine` from plain Python lists beside pyfim.
 
-python benchmarks/adapters.py [itemsets] [rules] [lists]
+python benchmarks/adapters.py [itemsets] [rules] [strings] [numbers]
 """
 
 import functools
@@ -30,6 +30,13 @@ SUPPORTS = {
     "connect": (0.92, 0.965),
 }
 SPARSE_FRAMES = {"bms1", "onlineretail"}
+TITLES = {name: name.title() for name in ("groceries", "mushroom", "chess", "connect", "retail")}
+TITLES |= {
+    "msweb": "MSWeb",
+    "bms1": "BMS-1",
+    "T10I4D100K": "T10I4D100K",
+    "onlineretail": "Online Retail",
+}
 
 
 def one_hot(name, sparse=False):
@@ -51,7 +58,7 @@ def itemsets():
             "fpgrowth": functools.partial(mlxtend.fpgrowth, **options),
             "apriori": functools.partial(mlxtend.apriori, **options, low_memory=True),
         }
-        yield f"{name} {support}", ours, theirs
+        yield name, support, ours, theirs
 
 
 def rules():
@@ -61,20 +68,28 @@ def rules():
             functools.partial(module.association_rules, frame, min_threshold=0.5)
             for module in (adapter, mlxtend)
         )
-        yield f"{name} {support}", ours, {"mlxtend": theirs}
+        yield name, support, ours, {"mlxtend": theirs}
 
 
-def lists():
+def lists(make):
     """Each data set at its highest reference threshold, where the input weighs most."""
     reference = pl.read_csv(DATA / "reference.tsv", separator="\t").filter(target="all")
     highest = reference.group_by("dataset", maintain_order=True).agg(pl.max("min_count"))
     for name, count in highest.iter_rows():
-        baskets = public(name).to_list()
+        baskets = make(name)
         theirs = {
             f.__name__: functools.partial(f, baskets, supp=-count)
             for f in (fim.eclat, fim.fpgrowth)
         }
-        yield f"{name} {count}", functools.partial(mine_to_frame, baskets, count), theirs
+        yield name, count, functools.partial(mine_to_frame, baskets, count), theirs
+
+
+def strings():
+    return lists(lambda name: public(name).to_list())
+
+
+def numbers():
+    return lists(lambda name: inputs(name)[1])
 
 
 def mine_to_frame(baskets, min_count):
@@ -82,22 +97,19 @@ def mine_to_frame(baskets, min_count):
 
 
 def compare(cases):
+    print(f"\n| {cases.__name__.title()} | Threshold | Results | Ours (s) | Peer (s) | Ratio |")
+    print("|---|--:|--:|--:|--:|--:|")
     ratios = []
-    for title, ours, theirs in cases():
-        results, our_time = len(ours()), seconds(ours, 0.3)
-        peer_time, peer = fastest(theirs)
+    for name, threshold, ours, theirs in cases():
+        results, our_time, peer_time = len(ours()), seconds(ours, 0.3), fastest(theirs)[0]
         ratios.append(peer_time / our_time)
-        print(
-            f"{cases.__name__:9}{title:19}{results:>9}  ours {our_time:6.3f} s"
-            f"  {peer:9}{peer_time:6.3f} s {ratios[-1]:6.1f}x",
-            flush=True,
-        )
-    mean = statistics.geometric_mean(ratios)
-    print(f"{cases.__name__:9}geometric mean {mean:.1f}x, worst {min(ratios):.1f}x")
+        times = f"{our_time:.3f} | {peer_time:.3f} | {ratios[-1]:.1f}"
+        print(f"| {TITLES[name]} | {threshold:,} | {results:,} | {times} |", flush=True)
+    print(f"| **Geometric mean** | | | | | **{statistics.geometric_mean(ratios):.1f}** |")
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for cases in (itemsets, rules, lists):
+    for cases in (itemsets, rules, strings, numbers):
         if cases.__name__ in sys.argv[1:] or not sys.argv[1:]:
             compare(cases)

@@ -7,6 +7,7 @@ Each starts from its own preferred input, already in memory, and ends at its own
 
 import functools
 import statistics
+import timeit
 from collections import defaultdict
 
 import efficient_apriori
@@ -27,9 +28,9 @@ CASES = [
     ("T10I4D100K", 1000),
     ("retail", 200),
     ("onlineretail", 400),
-    ("mushroom", 1600),
+    ("mushroom", 1900),
     ("chess", 2400),
-    ("connect", 63500),
+    ("connect", 64500),
 ]
 
 
@@ -57,19 +58,28 @@ def peers(name, min_count):
     }
 
 
+def peer_seconds(run):
+    """The best of three runs, or of as many as begin within a second."""
+    times, results = [], []  # Freeing a result is not timed.
+    while len(times) < 3 and sum(times) < 1:
+        times.append(timeit.timeit(lambda: results.append(run()), number=1))
+    return min(times)
+
+
 def main():
-    ratios = defaultdict(list)
+    ratios = defaultdict(lambda: defaultdict(list))
     for name, min_count in CASES:
         line = f"{name:13}{min_count:>6}{len(ours(name, min_count, 'apriori')):>7} sets"
         mine = {a: seconds(functools.partial(ours, name, min_count, a), 0.2) for a in ALGORITHMS}
-        theirs = {peer: seconds(run, 0.2) for peer, run in peers(name, min_count).items()}
+        theirs = {peer: peer_seconds(run) for peer, run in peers(name, min_count).items()}
         print(line, *(f" {who} {time:.3f}" for who, time in (mine | theirs).items()), flush=True)
         for algorithm, our_time in mine.items():
             for peer, peer_time in theirs.items():
-                ratios[algorithm, peer].append(peer_time / our_time)
-    for (algorithm, peer), values in ratios.items():
-        mean = statistics.geometric_mean(values)
-        print(f"{algorithm:9}/ {peer:18} geometric mean {mean:6.1f}x, worst {min(values):5.1f}x")
+                ratios[algorithm][peer].append(peer_time / our_time)
+    print(f"\n| `algorithm` | {' | '.join(theirs)} |\n|---|--:|--:|--:|")
+    for algorithm, by_peer in ratios.items():
+        cells = (f"{statistics.geometric_mean(r):.1f} ({min(r):.1f})" for r in by_peer.values())
+        print(f'| `"{algorithm}"` | {" | ".join(cells)} |')
 
 
 if __name__ == "__main__":

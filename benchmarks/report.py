@@ -8,13 +8,13 @@ add half of the plain run's time, or two seconds where that is more, and may tak
 
 import functools
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
+import timeit
 from pathlib import Path
 
+import logs_inputs
 from clustering_speed import synthetic
 
 import goeswith as gw
@@ -24,62 +24,50 @@ from goeswith._cli.output import emit
 ROOT = Path(__file__).parents[1]
 MUSHROOM = ROOT.parent / "shared" / "data" / "itemsets" / "mushroom.dat.gz"
 MIN_COUNT = 900  # Gives a little over a million rules.
-REPEATS = 3
+CSV_RULES = 250_000
+REPEATS = 2  # The first round also compiles, and fills the caches.
 
 
 def logs(folder):
-    sys.path.append(str(ROOT / "examples"))
-    import traffic
-
-    site = traffic.Site(visits=21_500, topics=300, articles=20_000)
-    for day in range(10):
-        traffic.write_log(traffic.simulate(site, seed=day, day=day), folder / "access.log")
-    return ["logs", folder / "access.log"]
+    logs_inputs.write(folder / "2m.log")
+    return "`logs`: 2,000,000 synthetic lines", ["logs", folder / "2m.log"]
 
 
 def documents(folder):
     synthetic(100_000, 8).select("text").write_parquet(folder / "documents.parquet")
-    return ["cluster", folder / "documents.parquet"]
+    return "`cluster`: 100,000 synthetic documents", ["cluster", folder / "documents.parquet"]
 
 
 def rules(folder):
-    return ["mine", MUSHROOM, "--min-count", str(MIN_COUNT), "--show", "rules"]
+    arguments = ["mine", MUSHROOM, "--min-count", str(MIN_COUNT), "--show", "rules"]
+    return "`mine --show rules`: a million rules of the mushroom data", arguments
 
 
-def medians(*jobs):
+def fastest(*jobs):
     """The jobs take turns, so that a busy moment falls on all alike."""
-
-    def seconds(job):
-        start = time.perf_counter()
-        job()
-        return time.perf_counter() - start
-
-    rounds = [[seconds(job) for job in jobs] for _ in range(REPEATS)]
-    return map(statistics.median, zip(*rounds, strict=True))
+    rounds = [[timeit.timeit(job, number=1) for job in jobs] for _ in range(REPEATS)]
+    return map(min, zip(*rounds, strict=True))
 
 
 def time_report(make, folder):
-    command, path = [sys.executable, "-m", "goeswith", *make(folder)], folder / "report.html"
-    run = functools.partial(subprocess.run, check=True, capture_output=True, text=True)
-    print(run([*command, "-o", path]).stderr.splitlines()[-2][:99])  # This also warms the caches.
-    plain, reported = medians(lambda: run(command), lambda: run([*command, "-o", path]))
-    print(
-        f"{make.__name__:10} table {plain:.2f} s  report {reported:.2f} s  "
-        f"ratio {reported / plain:.2f}  adds {reported - plain:.2f} s of {max(plain / 2, 2):.2f} s "
-        f"allowed  {path.stat().st_size / 1e6:.1f} MB",
-        flush=True,
-    )
+    title, arguments = make(folder)
+    command, path = [sys.executable, "-m", "goeswith", *arguments], folder / "report.html"
+    run = functools.partial(subprocess.run, check=True, capture_output=True)
+    reported, plain = fastest(lambda: run([*command, "-o", path]), lambda: run(command))
+    times = f"{plain:.2f} s | {reported:.2f} s | {reported - plain:.2f} s | {reported / plain:.2f}"
+    print(f"| {title} | {times} | {path.stat().st_size / 1e6:.1f} MB |", flush=True)
 
 
 def time_csv(folder):
-    table = gw.mine(gw.read_baskets(MUSHROOM), min_count=MIN_COUNT).rules()
+    table = gw.mine(gw.read_baskets(MUSHROOM), min_count=MIN_COUNT).rules().head(CSV_RULES)
     path, sides = folder / "rules.csv", ["antecedent", "consequent"]
     frame = table.drop(sides).to_pandas().assign(**{side: table[side].to_list() for side in sides})
-    ours, theirs = medians(
+    ours, theirs = fastest(
         lambda: emit(Run("rules", "csv", path, None, None, None), None, table),
         lambda: frame.assign(**{side: frame[side].map(json.dumps) for side in sides}).to_csv(path),
     )
-    print(f"csv of {len(table):,} rules  {ours:.2f} s  pandas {theirs:.2f} s  {theirs / ours:.1f}x")
+    print("\n| Rules | Ours | pandas | Ratio |\n|--:|--:|--:|--:|")
+    print(f"| {len(table):,} | {ours:.2f} s | {theirs:.2f} s | {theirs / ours:.1f} |")
 
 
 def main():
@@ -87,6 +75,7 @@ def main():
         make.__name__: functools.partial(time_report, make) for make in (logs, documents, rules)
     }
     cases["csv"] = time_csv
+    print("| Input | Table | Report | Added | Ratio | File |\n|---|--:|--:|--:|--:|--:|")
     for name in sys.argv[1:] or cases:
         with tempfile.TemporaryDirectory() as folder:
             cases[name](Path(folder))

@@ -4,7 +4,6 @@ import io
 import logging
 import re
 import zipfile
-import zlib
 from collections.abc import Callable
 
 from goeswith._core.errors import InputError, LimitError
@@ -34,13 +33,9 @@ def as_csv(data: bytes, name: str, check_size: Callable[[int], None]) -> str:
         book = fastexcel.read_excel(data)
         loaded = [book.load_sheet(n, header_row=None, dtypes="string") for n in book.sheet_names]
         sheets = {s.name: s.to_polars() for s in loaded if s.height and s.visible == "visible"}
-    except (
-        fastexcel.FastExcelError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-    ) as error:
+    except (LimitError, MemoryError):
+        raise
+    except Exception as error:  # The archive, its compression and the reader each have their own.
         raise InputError(
             f"{name} is a zip archive or a damaged workbook. Unpack it, or save it again."
         ) from error
