@@ -51,19 +51,17 @@ VAGUE_WORDS = """
 JOINING_WORDS = "of the and & for from in on to across against ' \u2019 s".split()  # noqa: SIM905
 
 # For words that the lexicon lacks.
-_ENDING = re.compile("(?:(?P<RB>ly)|(?P<VBN>[^e]ed)|(?P<JJ>ous|ical|able|less))$")
+_ENDINGS = {"RB": "ly", "VBN": "[^e]ed", "JJ": "ous|ical|able|less"}
 
 
 def parts_of_speech(words: pl.Series) -> pl.Series:
     """Each lower-case word's commonest Penn Treebank tag. Most unknown words are names, NNP."""
-    lexicon = _lexicon()
-    tags = [lexicon.get(word) or _guess(word) for word in words.to_list()]
-    return pl.Series(tags, dtype=pl.String)
-
-
-def _guess(word: str) -> str:
-    ending = _ENDING.search(word, 4)
-    return (ending and ending.lastgroup) or "NNP"
+    tags = pl.Series(list(map(_lexicon().get, words.to_list())), dtype=pl.String)
+    guesses = [
+        pl.when(pl.lit(words).str.contains(f"[a-z]{{4}}(?:{ending})$")).then(pl.lit(tag))
+        for tag, ending in _ENDINGS.items()
+    ]
+    return pl.select(pl.coalesce(tags, *guesses, pl.lit("NNP"))).to_series()
 
 
 @functools.cache

@@ -68,7 +68,8 @@ def _damped(counts: sparse.csr_array) -> sparse.csr_array:
 
 def best_terms(excerpts: Excerpts, keywords: Keywords, n_clusters: int) -> list[list[str]]:
     """Each cluster's weightiest terms, as it most often writes them."""
-    spellings, spelling = np.unique(bare(excerpts.vocabulary["spelling"]), return_inverse=True)
+    encoded = bare(excerpts.vocabulary["spelling"]).to_arrow().dictionary_encode()
+    spellings, spelling = pl.Series(encoded.dictionary).to_numpy(), np.from_dlpack(encoded.indices)
     tokens = np.flatnonzero(keywords.weight)
     pairs = excerpts.cluster[tokens] * len(spellings) + spelling[excerpts.spelling[tokens]]
     _, first, counts = np.unique(pairs, return_index=True, return_counts=True)
