@@ -58,6 +58,7 @@ SAVED = {
     "units and totals": CSV.replace("007", "-,$\n007") + "Total,3\n",
     "fenced": f"```csv\n{CSV}```\n",
     "joined": CSV.replace("009", "order,item\n009"),
+    "joined with their marks": CSV.replace("009", "\ufefforder,item\n009") + "\x1a",
     "gzip": gzip.compress(CSV.encode()),
     "json": json.dumps(RECORDS, indent=2),
     "json envelope": json.dumps({"count": 3, "results": RECORDS}),

@@ -240,6 +240,17 @@ def test_a_missing_value_is_no_item(saved):
         assert as_sets(gw.read_baskets(saved(as_csv(rows)))) == as_sets(BASKETS)
 
 
+def test_codes_that_pandas_padded_with_floats_are_one_item(saved):
+    baskets = gw.read_baskets(saved("0,1,2\n7,8.0,\n8,,\n9,7.0,5.0\n"))
+    assert baskets.to_list() == [["7", "8"], ["8"], ["9", "7", "5"]]
+    assert gw.read_baskets(saved("1,1.0,1.5\n")).to_list() == [["1", "1.0", "1.5"]]
+
+
+def test_a_column_of_flags_with_a_unit_is_not_left_out(saved):
+    with pytest.raises(gw.InputError, match="column 'gift' holds"):
+        gw.read_baskets(saved(as_csv(described("gift", ["$0", "$1"], one_hot(1, 0)))))
+
+
 def test_a_missing_value_names_no_basket_but_may_name_a_region(saved):
     path = saved("region,order,product\nNA,1,tea\nEU,NA,jam\nEU,NULL,tea\n")
     table = read_long(path, by=["region", "order"], item="product")

@@ -12,7 +12,8 @@ from goeswith._core.errors import InputError, LimitError
 from goeswith._core.garbage import collector_paused
 
 SPACES = " "
-BLANK = " \t\n\0\xa0"
+# With what joining files leaves: the byte-order mark of the next, and the end mark of DOS.
+BLANK = " \t\n\0\xa0\u200b\ufeff\x1a"
 QUOTED_CELL = "\ufffc"
 SAMPLE_ROWS = 1000
 MOST_CELLS = 1_000_000

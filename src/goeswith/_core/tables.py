@@ -149,20 +149,17 @@ def read_bytes(name: str, limit: int | None = None) -> bytes:
 def _decode(data: bytes, name: str) -> str:
     from chardet import detect
 
-    encoding = detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    guess = detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    encoding = guess["encoding"] or "utf-8"
     try:
-        text = data.decode(encoding or "utf-8")
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
         raise InputError(_NOT_TEXT.format(name)) from error
     if "\0" in text[:4096].strip("\0") and text.count("\0", 0, 4096) * 50 > len(text[:4096]):
         raise InputError(_NOT_TEXT.format(name))
-    if (
-        encoding
-        and not encoding.lower().startswith(("utf", "ascii"))
-        and (letter := _NOT_ASCII.search(text))
-    ):
-        start = max(text.rfind("\n", 0, letter.start()) + 1, letter.start() - 15)
-        example = text[start : letter.end() + 15].splitlines()[0]
+    if not encoding.lower().startswith(("utf", "ascii")) and (found := _NOT_ASCII.search(text)):
+        start = max(text.rfind("\n", 0, found.start()) + 1, found.start() - 15)
+        example = text[start : found.end() + 15].partition("\n")[0].rstrip()
         warn(
             f"{name} is not UTF-8. It was read as {encoding}, which gives {example!r}. "
             "If that is misspelt, save the file as UTF-8."

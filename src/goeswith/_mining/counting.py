@@ -15,7 +15,7 @@ from goeswith._mining.kernels.containment import (
     select,
     transpose,
 )
-from goeswith._mining.sets import Sets, running_total
+from goeswith._mining.sets import Sets, blank, running_total
 from goeswith._mining.transactions import Transactions
 
 # An item in one row of so many gets a bit for every row: at most 16 bytes an occurrence.
@@ -116,8 +116,12 @@ def _as_lists(sets: Sets) -> Lists:
 
 
 def _transposed(lists: Lists, renumbered: NDArray[np.integer], size: int) -> Lists:
-    return Lists(*transpose(lists, renumbered.astype(np.int32), int(size)))
+    offsets, values = np.zeros(size + 2, np.int64), blank(len(lists.values), np.uint32)
+    transpose(lists, renumbered.astype(np.int32), Lists(offsets, values))
+    return Lists(offsets[:-1], values[: offsets[-2]])
 
 
 def _selected(lists: Lists, numbers: NDArray[np.intp], renumbered: NDArray[np.integer]) -> Lists:
-    return Lists(*select(lists, numbers, renumbered.astype(np.int32)))
+    offsets, values = np.zeros(len(numbers) + 1, np.int64), blank(len(lists.values), np.uint32)
+    select(lists, numbers, renumbered.astype(np.int32), Lists(offsets, values))
+    return Lists(offsets, values[: offsets[-1]])

@@ -212,7 +212,10 @@ def _from_long(keys: list[pa.Array], items: pa.Array) -> Transactions:
     if baskets.min(initial=0) == MISSING:
         known = baskets != MISSING
         if stray := np.count_nonzero(~known & (codes != MISSING)):
-            warn(f"{stray:,} of {len(known):,} rows name no basket and were left out.")
+            warn(
+                f"{stray:,} of {len(known):,} rows name no basket and were left out. "
+                "If a basket's name stands only in its first row, fill it down."
+            )
         baskets, codes = baskets[known], codes[known]
     used = np.bincount(baskets) > 0
     if not used.all():

@@ -75,9 +75,9 @@ def in_the_way_of_one_hot(
 
 
 def _seems_meant_for_an_item(cells: Row) -> bool:
-    """Whether a column holds quantities, another sort of tick, or flags and a stray value."""
+    """Whether a column holds quantities, another sort of tick, or flags with a unit or a stray."""
     filled = list(filter(None, cells))
-    flags = sum(_is_flag(cell.partition(" ")[0]) for cell in filled)
+    flags = sum(_is_flag(cell) or DIGIT.findall(cell) in (["0"], ["1"]) for cell in filled)
     if all(map(_NUMBER.fullmatch, filled)):
         return flags > 0 or len(filled) < len(cells)
     return 2 * flags >= len(filled) or (len(filled) < len(cells) and len(set(filled)) == 1)

@@ -19,7 +19,7 @@ def tidy_items(column: pl.Series) -> pl.Series:
     items = column.explode() if is_nested else column
     # Four times as fast as Series.unique.
     distinct = items.to_frame().lazy().unique().collect().to_series().drop_nulls().sort()
-    renamed = _plain_forms(distinct)
+    renamed = _plain_forms(distinct) | _whole_numbers(distinct)
     _warn_of_alike(distinct.replace(renamed).drop_nulls().unique().sort() if renamed else distinct)
     if not renamed:
         return column
@@ -44,6 +44,15 @@ def _plain_forms(distinct: pl.Series) -> dict[str, str | None]:
         warn(f"{word!r} was taken for an empty cell, and is no item.")
         forms[word] = None
     return {old: new for old, new in forms.items() if old != new}
+
+
+def _whole_numbers(distinct: pl.Series) -> dict[str, str]:
+    """pandas writes the code 7 as 7.0 in those columns that have an empty cell."""
+    dotted = distinct.filter(distinct.str.contains(r"^\d+\.\d+$"))
+    if dotted.is_empty() or not dotted.str.ends_with(".0").all():
+        return {}
+    whole = dotted.str.strip_suffix(".0")
+    return dict(zip(dotted, whole, strict=True)) if whole.is_in(distinct.implode()).any() else {}
 
 
 def _warn_of_alike(distinct: pl.Series) -> None:

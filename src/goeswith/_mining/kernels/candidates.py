@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from goeswith._core.kernel import kernel
+from goeswith._core.kernel import kernel, unsigned
 
 Numbers = NDArray[np.uint32]
 
@@ -40,19 +40,19 @@ def prune(level: Level, families: Numbers, pairs: Numbers, items: Numbers, subse
     Rows `families[s]` to `families[s + 1]` of `level` are the sets that add a last item to set s
     of the level below. A union without its item p is in the family of the first set without p.
     """
-    size, written = level.items.shape[1], np.uint64(0)
+    size, written = level.items.shape[1], unsigned(0)
     last = size - 1
     for pair in range(len(pairs)):
         first, second = pairs[pair, 0], pairs[pair, 1]
         added = level.items[second, last]
         for left_out in range(last):
             family = level.subsets[first, left_out]
-            low, end = np.uint64(families[family]), np.uint64(families[family + 1])
+            low, end = unsigned(families[family]), unsigned(families[family + 1])
             high = end
             while low < high:
-                middle = (low + high) >> np.uint64(1)
+                middle = (low + high) >> unsigned(1)
                 if level.items[middle, last] < added:
-                    low = middle + np.uint64(1)
+                    low = middle + unsigned(1)
                 else:
                     high = middle
             if low == end or level.items[low, last] != added:
@@ -63,7 +63,7 @@ def prune(level: Level, families: Numbers, pairs: Numbers, items: Numbers, subse
                 items[written, position] = level.items[first, position]
             items[written, size] = added
             subsets[written, last], subsets[written, size] = second, first
-            written += np.uint64(1)
+            written += unsigned(1)
     return int(written)
 
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from goeswith._core.kernel import kernel, lowest_bit, popcount, subkernel
+from goeswith._core.kernel import kernel, lowest_bit, popcount, subkernel, unsigned
 
 Integers = NDArray[np.int64]
 Numbers = NDArray[np.uint32]
 Bits = NDArray[np.uint64]
 
-_ONE = np.uint64(1)
+_ONE = unsigned(1)
 # Setting a bit from a row's item costs about as much as counting this many words.
 _WORDS_PER_ITEM = 4
 
@@ -35,43 +35,45 @@ class Tally(NamedTuple):
 
 
 @kernel
-def transpose(lists: Lists, renumbered: NDArray[np.int32], size: int) -> tuple[Integers, Numbers]:
-    """For each of `size` new numbers, the lists that hold it: ascending, each once. -1 is none."""
-    offsets = np.zeros(size + 2, np.int64)
-    last = np.zeros(size, np.int64)  # The last list that held each number, plus one.
+def transpose(lists: Lists, renumbered: NDArray[np.int32], result: Lists) -> None:
+    """Write, for each new number, the lists that hold it: ascending, each once. -1 is no number.
+
+    `result` comes with room for every value, and with zeros for offsets, one more than it needs.
+    """
+    ends = result.offsets[1:]
+    _visit_holders(lists, renumbered, np.zeros(len(ends), np.uint32), ends[1:], result.values[:0])
+    for new in range(1, len(ends)):
+        ends[new] += ends[new - 1]
+    _visit_holders(lists, renumbered, np.zeros(len(ends), np.uint32), ends, result.values)
+
+
+@subkernel
+def _visit_holders(
+    lists: Lists, renumbered: NDArray[np.int32], last: Numbers, ends: Integers, holders: Numbers
+) -> None:
+    """Move each new number's end on by one for each list with it, noting the list if there is room.
+
+    `last` is the last list that held each number, plus one.
+    """
     for number in range(len(lists.offsets) - 1):
-        for cell in range(np.uint64(lists.offsets[number]), np.uint64(lists.offsets[number + 1])):
+        for cell in range(unsigned(lists.offsets[number]), unsigned(lists.offsets[number + 1])):
             new = renumbered[lists.values[cell]]
-            if new >= 0 and last[np.uint32(new)] != number + 1:
-                last[np.uint32(new)] = number + 1
-                offsets[np.uint32(new + 2)] += 1
-    for new in range(size):
-        offsets[new + 2] += offsets[new + 1]
-        last[new] = 0
-    holders = np.empty(offsets[size + 1], np.uint32)
-    for number in range(len(lists.offsets) - 1):
-        for cell in range(np.uint64(lists.offsets[number]), np.uint64(lists.offsets[number + 1])):
-            new = renumbered[lists.values[cell]]
-            if new >= 0 and last[np.uint32(new)] != number + 1:
-                last[np.uint32(new)] = number + 1
-                holders[np.uint64(offsets[np.uint32(new + 1)])] = number
-                offsets[np.uint32(new + 1)] += 1
-    return offsets[: size + 1], holders
+            if new >= 0 and last[unsigned(new)] != number + 1:
+                last[unsigned(new)] = number + 1
+                if len(holders):
+                    holders[unsigned(ends[unsigned(new)])] = number
+                ends[unsigned(new)] += 1
 
 
 @kernel
-def select(
-    lists: Lists, numbers: Integers, renumbered: NDArray[np.int32]
-) -> tuple[Integers, Numbers]:
-    """The lists with these `numbers`, their values renumbered. A value that becomes -1 goes."""
-    offsets, written = np.zeros(len(numbers) + 1, np.int64), np.uint64(0)
-    values = np.empty(len(lists.values), np.uint32)
+def select(lists: Lists, numbers: Integers, renumbered: NDArray[np.int32], result: Lists) -> None:
+    """Write the lists with these `numbers`, their values renumbered. One that becomes -1 goes."""
+    written = unsigned(0)
     for position, number in enumerate(numbers):
-        for cell in range(np.uint64(lists.offsets[number]), np.uint64(lists.offsets[number + 1])):
-            values[written] = new = renumbered[lists.values[cell]]
-            written += np.uint64(new >= 0)
-        offsets[position + 1] = written
-    return offsets, values[:written]
+        for cell in range(unsigned(lists.offsets[number]), unsigned(lists.offsets[number + 1])):
+            result.values[written] = new = renumbered[lists.values[cell]]
+            written += unsigned(new >= 0)
+        result.offsets[position + 1] = written
 
 
 @kernel
@@ -80,7 +82,7 @@ def fill_columns(holders: Lists, columns: Bits) -> None:
     first = len(holders.offsets) - 1 - len(columns)
     for column in range(len(columns)):
         start, stop = holders.offsets[first + column], holders.offsets[first + column + 1]
-        for cell in range(np.uint64(start), np.uint64(stop)):
+        for cell in range(unsigned(start), unsigned(stop)):
             _set_bit(columns, column, holders.values[cell])
 
 
@@ -131,7 +133,7 @@ def count_sets(
 
 @subkernel
 def _set_bit(matrix: Bits, line: int, bit: int) -> None:
-    matrix[line, np.uint64(bit) >> np.uint64(6)] |= _ONE << (np.uint64(bit) & np.uint64(63))
+    matrix[line, unsigned(bit) >> unsigned(6)] |= _ONE << (unsigned(bit) & unsigned(63))
 
 
 @subkernel
@@ -148,7 +150,7 @@ def _give_slots(items: Numbers, slot_of: Numbers) -> int:
 def _fill_slots(rows: Lists, chosen: Numbers, anchor: int, slot_of: Numbers, matrix: Bits) -> None:
     """Rows are ascending and hold the anchor, so each is read from its end down to there."""
     for bit in range(len(chosen)):
-        cell = np.uint64(rows.offsets[chosen[bit] + 1])
+        cell = unsigned(rows.offsets[chosen[bit] + 1])
         while True:
             cell -= _ONE
             _set_bit(matrix, slot_of[rows.values[cell]], bit)
@@ -171,7 +173,7 @@ def _count_run(
     """`stack[d]` has the rows with a set's first d items, and is reused as far as sets agree."""
     words, needy = stack.shape[1], stack[len(stack) - 1]
     for word in range(words):
-        stack[0, word], needy[word] = ~np.uint64(0), 0
+        stack[0, word], needy[word] = ~unsigned(0), 0
     unsatisfied = 0
     for bit in range(len(row_of_bit) if len(tally.has) else 0):
         if tally.has[row_of_bit[bit]] < tally.needs[row_of_bit[bit]]:
@@ -198,7 +200,7 @@ def _count_run(
 @subkernel
 def _add_to_tally(one: Bits, other: Bits, needy: Bits, row_of_bit: Numbers, tally: Tally) -> int:
     """Add one to the needy rows that are in both, and return how many need no more."""
-    gaining = np.uint64(0)
+    gaining = unsigned(0)
     for word in range(len(needy)):  # Mostly there are none, and this loop is vectorised.
         gaining |= one[word] & other[word] & needy[word]
     satisfied = 0
