@@ -52,7 +52,8 @@ def test_csv_gives_no_formula_whatever_it_is_split_at(tmp_path, separator):
     with (tmp_path / "x.csv").open(newline="") as file:
         cells = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
     assert not [cell for cell in cells if cell.lstrip().startswith("=")]
-    assert pl.read_csv(tmp_path / "x.csv")["items"].map_elements(json.loads).equals(table["items"])
+    written = pl.read_csv(tmp_path / "x.csv")["items"]
+    assert list(map(json.loads, written)) == table["items"].to_list()
 
 
 @pytest.mark.parametrize("name", ["x.jsonl", "x.PARQUET"])

@@ -1,5 +1,7 @@
 """The `goeswith` command: its subcommands, and how a failure becomes an exit status."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -47,3 +49,4 @@ class _Commands(click.Group):
 @click.version_option(package_name="goeswith")
 def main() -> None:
     """Find what goes together: pages in access logs, topics in documents, items in baskets."""
+    atexit.register(gc.freeze)  # Python's last collections would take a tenth of a small run.
