@@ -180,7 +180,7 @@ def test_a_table_is_never_mined_as_baskets_unasked(saved, layout):
         "1,milk\n1,tea\n2,milk\n",
         "T1,milk\nT2,\nT1,tea\n",
         "ann,milk\nbob,milk\nann,tea\n",
-        "milk,ann,May\nmilk,bob,May\ntea,ann,June\n",
+        "milk,ann,1 May\nmilk,bob,1 May\ntea,ann,2 June\n",
         "1 1\n1 2\n2 1\n",
         "1,1,2\n1,2,1\n2,1,1\n",
         "1001,milk,tea\n1007,tea\n1020,jam,milk,tea\n",
@@ -238,6 +238,27 @@ def test_a_missing_value_is_no_item(saved):
     rows = [[item or "NA" for item in row] for row in PADDED]
     with pytest.warns(gw.DataWarning, match="'NA' was taken for an empty cell"):
         assert as_sets(gw.read_baskets(saved(as_csv(rows)))) == as_sets(BASKETS)
+
+
+@pytest.mark.parametrize(
+    "text", ["ZA,NA\nBW\nNA,BW,ZA\n", "null,java,sql\njava,nan,c\nc,sql,java\n"]
+)
+def test_an_item_that_reads_like_a_missing_value_is_kept(saved, text):
+    assert gw.read_baskets(saved(text)).to_list() == [line.split(",") for line in text.split()]
+
+
+@pytest.mark.filterwarnings("ignore:.*taken for an empty cell")
+@pytest.mark.parametrize(
+    ("items", "kept"), [("ZA BW NA NULL", "ZA BW NA"), ("java sql null NA", "java sql null")]
+)
+def test_in_a_long_table_it_is_kept_among_its_like(saved, items, kept):
+    path = saved(as_csv([["order", "product"], *enumerate(items.split())]))
+    table = read_long(path, by=["order"], item="product")
+    assert table["product"].drop_nulls().to_list() == kept.split()
+
+
+def test_a_few_typed_baskets_of_one_length_are_baskets(saved):
+    assert len(gw.read_baskets(saved("milk,bread,jam\nmilk,bread,eggs\ntea,bread,eggs\n"))) == 3
 
 
 def test_codes_that_pandas_padded_with_floats_are_one_item(saved):

@@ -2,7 +2,6 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import goeswith as gw
-from goeswith._mining.head import most_frequent
 
 
 def first_row(result):
@@ -31,4 +30,4 @@ def test_the_head_of_a_result_is_the_head_of_its_sorted_table(kind, number):
     expected = found.to_polars().sort(
         ["count", "size"], descending=[True, False], maintain_order=True
     )
-    assert most_frequent(found, number).to_polars().equals(expected.head(number))
+    assert found.head(number).to_polars().equals(expected.head(number))

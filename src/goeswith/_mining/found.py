@@ -112,10 +112,26 @@ class Found:
         return [starts[a:b] for a, b in itertools.pairwise(bounds)], runs[:, 1:].sum(0)
 
     def by_count(self, n_items: int) -> "Found":
-        """The same sets, most frequent first."""
+        """The same sets, most frequent first, and otherwise as they were."""
         sets, counts = self.expand(np.arange(n_items, dtype=np.uint32), threads=1)
         order = np.argsort(-counts, kind="stable")
         return Found.listing(sets.take(order), counts[order])
+
+    def head(self, number: int, n_items: int, threads: int) -> "Found":
+        """The first sets by falling count. Ties go to the shorter, so subsets precede a set."""
+        found = self if len(self) <= number else self._down_to(number)
+        sets, counts = found.expand(np.arange(n_items, dtype=np.uint32), threads)
+        order = np.lexsort((sets.sizes, -counts))[:number]
+        return Found.listing(sets.take(order), counts[order])
+
+    def _down_to(self, number: int) -> "Found":
+        """Silence the records that are rarer than the set with this number."""
+        counts = np.concatenate([page.records["count"] for page in self.pages])
+        rarer = np.bincount(counts, np.concatenate([page.sets for page in self.pages])).cumsum()
+        least = rarer.searchsorted(rarer[-1] - number, "right")
+        kept = ((page, page.records["count"] >= least) for page in self.pages)
+        pages = [page.cut(page.sets * keep, self.min_size) for page, keep in kept if keep.any()]
+        return Found(pages, self.min_size)
 
 
 def _totals_before(tasks: NDArray[np.integer], sizes: NDArray[np.int64]) -> NDArray[np.int64]:

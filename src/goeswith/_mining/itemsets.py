@@ -1,5 +1,6 @@
 """The result of mining."""
 
+import copy
 import functools
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -10,9 +11,8 @@ import polars as pl
 from goeswith._core.notebook import ROWS, summary
 from goeswith._mining.database import Database, DatabaseCounter
 from goeswith._mining.engine import Outcome
-from goeswith._mining.head import most_frequent
 from goeswith._mining.listcolumn import ListColumn
-from goeswith._mining.query import Query
+from goeswith._mining.query import Query, whole_number
 from goeswith._mining.sets import Sets
 
 if TYPE_CHECKING:
@@ -66,7 +66,14 @@ class Itemsets:
         )
 
     def _repr_html_(self) -> str:
-        return summary(self, "The most frequent", most_frequent(self, ROWS).to_polars())
+        return summary(self, "The most frequent", self.head(ROWS).to_polars())
+
+    def head(self, n: int = 10) -> "Itemsets":
+        """The `n` most frequent of these sets, in that order, without listing the others."""
+        head, n_items = copy.copy(self), len(self._vocabulary.labels)
+        head._found = self._found.head(whole_number("n", n), n_items, self._threads)
+        vars(head).pop("_supports", None)
+        return head
 
     def to_polars(self) -> pl.DataFrame:
         """One row a set: `items` (sorted), `size`, `count`, `support`."""

@@ -184,9 +184,11 @@ def has_key_column(rows: Sequence[Row]) -> bool:
     if not (is_table and all(first) and all(second)):
         return False
     repeating = [key for key in keys if len(set(key)) < len(key)]
-    if len(columns) == 2 or not wandering:
+    # Rows of several words and no number are likelier a few typed baskets than an export.
+    has_numbers = any(DIGIT.search(cell) for cell, _ in places)
+    if len(columns) == 2 or (has_numbers and not wandering):
         return bool(repeating)
-    return first in repeating and _count_runs(first) == len(set(first))
+    return has_numbers and first in repeating and _count_runs(first) == len(set(first))
 
 
 def _are_numbers(column: Sequence[str]) -> bool:

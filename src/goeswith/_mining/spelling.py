@@ -9,6 +9,8 @@ from goeswith._core.errors import warn
 
 # How R, pandas, Excel and databases write a cell that has no value.
 _NO_VALUE = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "\\N")
+# Some are items too, among others that are spelt alike: Namibia among countries, a tag among tags.
+_KIN = {"NA": "^[A-Z]{2}$", "nan": "^[a-z]+$", "null": "^[a-z]+$"}
 
 
 def tidy_items(column: pl.Series) -> pl.Series:
@@ -20,6 +22,10 @@ def tidy_items(column: pl.Series) -> pl.Series:
     # Four times as fast as Series.unique.
     distinct = items.to_frame().lazy().unique().collect().to_series().drop_nulls().sort()
     renamed = _plain_forms(distinct) | _whole_numbers(distinct)
+    for word in distinct.filter(distinct.is_in(_NO_VALUE)):
+        if _is_padding(word, column) if is_nested else not _has_kin(word, distinct):
+            warn(f"{word!r} was taken for an empty cell, and is no item.")
+            renamed[word] = None
     _warn_of_alike(distinct.replace(renamed).drop_nulls().unique().sort() if renamed else distinct)
     if not renamed:
         return column
@@ -36,13 +42,22 @@ def tidy_keys(column: pl.Series) -> pl.Series:
     return column.replace(["", *_NO_VALUE * are_codes], None)
 
 
+def _is_padding(word: str, baskets: pl.Series) -> bool:
+    """Whether a word only fills up the ends of rows, to make them equally long."""
+    is_word = pl.element() == word
+    is_followed = baskets.list.eval((is_word.shift() & ~is_word).any()).explode().any()
+    return baskets.list.len().n_unique() == 1 and not is_followed
+
+
+def _has_kin(word: str, distinct: pl.Series) -> bool:
+    others = distinct.filter(~distinct.is_in(_NO_VALUE))
+    return word in _KIN and 2 * others.str.contains(_KIN[word]).sum() > len(others)
+
+
 def _plain_forms(distinct: pl.Series) -> dict[str, str | None]:
     unusual = distinct.filter(distinct.str.contains(r"[^ -~]|^ | $|^$"))
     plain = (unicodedata.normalize("NFC", old).replace("\xa0", " ") for old in unusual)
     forms = {old: new.strip(BLANK) or None for old, new in zip(unusual, plain, strict=True)}
-    for word in distinct.filter(distinct.is_in(_NO_VALUE)):
-        warn(f"{word!r} was taken for an empty cell, and is no item.")
-        forms[word] = None
     return {old: new for old, new in forms.items() if old != new}
 
 

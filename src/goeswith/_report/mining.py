@@ -5,7 +5,6 @@ import functools
 import polars as pl
 
 from goeswith._core.errors import LimitError
-from goeswith._mining.head import most_frequent
 from goeswith._mining.itemsets import Itemsets
 from goeswith._report.figures import rules as draw
 from goeswith._report.figures.style import Figure
@@ -50,7 +49,7 @@ class Mining:
         if self._given is not None:
             return self._given, ""
         assert self._itemsets is not None
-        head = most_frequent(self._itemsets, _SETS_FOR_RULES[self._itemsets.kind])
+        head = self._itemsets.head(_SETS_FOR_RULES[self._itemsets.kind])
         for confidence in _CONFIDENCES:
             try:
                 rules = head.rules(min_confidence=confidence)
@@ -166,7 +165,7 @@ def _itemset_card(found: Itemsets) -> Card:
         )
         return Card("Itemsets", "", [reason])
     table = Table(
-        most_frequent(found, ROWS).to_polars(),
+        found.head(ROWS).to_polars(),
         Column("items", "Items", "items"),
         Column("size", "Size", "number", is_minor=True),
         Column("count", "Baskets", "bar"),
