@@ -208,3 +208,10 @@ def test_bad_options_are_named(options):
 def test_no_words_at_all_is_refused():
     with pytest.raises(InputError, match="usable word"):
         partition(sparse.csr_array((3, 0)))
+
+
+def test_topics_in_a_few_families_are_found_and_not_only_the_families():
+    sizes = [100] * 24
+    topics, classes = topical(sizes, length=12, own_share=0.6, own_terms=20)
+    families, _ = topical([800] * 3, length=12, own_share=0.9, own_terms=20, seed=1)
+    assert f_measure(classes, partition(sparse.hstack([topics, families]))) > 0.9

@@ -6,7 +6,7 @@ from scipy import sparse
 from goeswith._documents import centres
 from goeswith._documents.models import CentreModel, Model, TopicModel, place
 from goeswith._documents.options import Options
-from goeswith._documents.refine import refine_by_likelihood
+from goeswith._documents.refine import Likelihood
 from goeswith._documents.sample import n_distinct
 from goeswith._documents.seeds import every_maximal_set, nearest_set
 from goeswith._documents.topics import TopicSearch
@@ -39,7 +39,7 @@ def learn_as_printed(counts: sparse.csr_array, options: Options) -> tuple[Model,
         ), sets
     weighting = Weighting.learn(counts)
     labels = nearest_set(sets, weighting.vectors(counts))
-    labels = refine_by_likelihood(weighting.damped(counts), labels, 1)
+    labels = Likelihood(weighting.damped(counts)).refine(labels)
     return TopicModel.learn(counts, weighting, labels), sets
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from goeswith._documents.refine import refine_by_cosine, refine_by_likelihood
+from goeswith._documents.refine import Likelihood, refine_by_cosine
 from goeswith._documents.space import Space
 from goeswith._documents.vectors import TINY, cluster_sums, renumber, row_dots
 
@@ -17,15 +17,18 @@ _SAME_TOPIC = 0.25
 _STANDARD_ERRORS = 2.5
 _HALVES = 0.5
 _CLEARLY_BETTER = 1.03
+_AS_GOOD = 0.99
 _ROUNDS_AFTER_MERGE = 3
 _CLUSTERS_FOR_A_MERGE = 10
 _SHORT_DOCUMENT = 5
+# Levels are compared after a few rounds of refining, and only the chosen one gets the rest.
+_TRIAL_ROUNDS = 3
 
 
 class Corpus(NamedTuple):
-    """The documents as damped counts, as unit TF-IDF vectors, and in few dimensions."""
+    """The documents as draws of words, as unit TF-IDF vectors, and in few dimensions."""
 
-    weights: sparse.csr_array
+    likelihood: Likelihood
     vectors: sparse.csr_array
     space: Space
 
@@ -37,24 +40,36 @@ class Level(NamedTuple):
 
 def merge_to(corpus: Corpus, labels: np.ndarray, n_clusters: int) -> np.ndarray:
     *_, last = _path(corpus, labels, fewest=n_clusters)
-    return refine_by_likelihood(corpus.weights, last.labels, n_clusters)
+    return corpus.likelihood.refine(last.labels, fewest=n_clusters)
 
 
-def merge_to_topics(corpus: Corpus, labels: np.ndarray) -> np.ndarray:
-    """Merge until all clusters are unrelated, unless an earlier level fits clearly better."""
+def merge_related(corpus: Corpus, labels: np.ndarray) -> list[Level]:
+    """Ever coarser levels, down to the one whose clusters are all unrelated."""
     unrelated = max(_UNRELATED, _STANDARD_ERRORS / np.sqrt(corpus.vectors.nnz))
-    *finer, last = _path(corpus, labels, least=unrelated)
+    return list(_path(corpus, labels, least=unrelated))
+
+
+def best_fitting_level(corpus: Corpus, levels: list[Level]) -> np.ndarray:
+    """The last level, whose clusters are unrelated, unless an earlier one fits clearly better."""
+    *finer, last = levels
     # The signal cannot judge more clusters than it has directions to tell apart.
     most = corpus.space.signal.shape[1] + 1
     rivals = [
-        level for level in finer if level.likeness < _SAME_TOPIC and level.labels.max() < most
+        corpus.likelihood.refine(level.labels, rounds=_TRIAL_ROUNDS)
+        for level in finer
+        if level.likeness < _SAME_TOPIC and level.labels.max() < most
     ]
-    levels = [refine_by_likelihood(corpus.weights, level.labels, 1) for level in [last, *rivals]]
-    # Refining can expose two halves of one topic. Lesser rises in likeness are usual.
-    levels[1:] = [one for one in levels[1:] if _correlations(corpus.vectors, one).max() < _HALVES]
-    fits = np.array([_fit(corpus, labels) for labels in levels])
-    fits[0] *= _CLEARLY_BETTER
-    return levels[fits.argmax()]
+    unrelated = corpus.likelihood.refine(last.labels)
+    fits = np.array([_fit(corpus, one) for one in rivals])
+    better = np.flatnonzero(fits > _CLEARLY_BETTER * _fit(corpus, unrelated))
+    # Of levels that fit about equally, the finest goes first: a mixed cluster is the worse fault.
+    ranks = np.minimum(fits[better], _AS_GOOD * fits.max(initial=0))
+    for rival in better[np.argsort(-ranks, kind="stable")]:
+        labels = corpus.likelihood.refine(rivals[rival])
+        # Refining can expose two halves of one topic. Lesser rises in likeness are usual.
+        if _correlations(corpus.vectors, labels).max() < _HALVES:
+            return labels
+    return unrelated
 
 
 def _path(

@@ -5,11 +5,12 @@ them, which are a fair sample, and then places every document, batch by batch.
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import ThreadpoolController
 
 from goeswith._core.errors import InputError
 from goeswith._core.progress import progress
@@ -54,7 +55,8 @@ def partition(counts: sparse.csr_array, *, executor: Any = None, **keywords: Any
     sample = counts[rows]
     if options.n_clusters and options.n_clusters > (distinct := n_distinct(sample)):
         raise _too_few(distinct, options)
-    with progress("Finding topics", None, "documents"):
+    # The products are small. A second BLAS thread gains little, and on a busy machine stalls them.
+    with progress("Finding topics", None, "documents"), _pools().limit(limits=1, user_api="blas"):
         model, sets = learn(sample, options)
 
     found = _place_all(model, np.arange(len(model.centres)), counts, options.threads, executor)
@@ -65,6 +67,11 @@ def partition(counts: sparse.csr_array, *, executor: Any = None, **keywords: Any
     labels, memberships = _renumbered(found, clusters)
     seeds = describe(sets, sample, rows)
     return Partition(labels, memberships, found.scores, seeds, model, clusters)
+
+
+@cache
+def _pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _tidy(counts: sparse.csr_array) -> sparse.csr_array:

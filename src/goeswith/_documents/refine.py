@@ -31,31 +31,43 @@ def refine_by_cosine(space: np.ndarray, labels: np.ndarray, rounds: int, fewest:
     return _reassign(labels, cosines, rounds, fewest)
 
 
-def refine_by_likelihood(weights: sparse.csr_array, labels: np.ndarray, fewest: int) -> np.ndarray:
-    """Give each document to the cluster most likely to have written it.
+class Likelihood:
+    """How likely each cluster is to have written each document, or each of some parts of them.
 
-    Cosines favour tight clusters, and draw the documents of a broad topic into its narrow
-    neighbours. Likelihood does not.
+    `parts` has a row of weights for each part, and `documents` tells whose part it is.
     """
-    if not labels.any():
-        return labels
-    rows, lengths = np.arange(len(labels)), weights.sum(axis=1)
-    n_terms, columns = np.diff(weights.indptr), weights.indices.astype(np.intp)
-    rarity = (weights.sum() / weights.sum(axis=0)[columns]).astype(np.float32)
-    own = weights.copy()
 
-    def log_odds(labels: np.ndarray) -> np.ndarray:
-        sums = cluster_sums(weights, labels)
-        fit = weights @ term_evidence(sums).T
+    def __init__(
+        self,
+        weights: sparse.csr_array,
+        parts: sparse.csr_array | None = None,
+        documents: np.ndarray | slice = slice(None),
+    ) -> None:
+        self.weights, self._documents = weights, documents
+        self._rows = rows = weights if parts is None else parts
+        self._own, self._columns = rows.copy(), rows.indices.astype(np.intp)
+        self._lengths = weights.sum(axis=1)[documents]
+        self._rarity = (weights.sum() / weights.sum(axis=0)[self._columns]).astype(np.float32)
+
+    def refine(self, labels: np.ndarray, *, fewest: int = 1, rounds: int = _ROUNDS) -> np.ndarray:
+        """Give each document to the cluster most likely to have written it.
+
+        Cosines favour tight clusters, and draw the documents of a broad topic into its narrow
+        neighbours. Likelihood does not.
+        """
+        return _reassign(labels, self.log_odds, rounds, fewest) if labels.any() else labels
+
+    def log_odds(self, labels: np.ndarray) -> np.ndarray:
+        sums, rows = cluster_sums(self.weights, labels), self._rows
+        odds = rows @ term_evidence(sums).T
         # The same evidence for each document's own cluster, with the document taken out.
-        cells = np.repeat(labels * weights.shape[1], n_terms) + columns
-        uses = np.maximum(sums.take(cells) - weights.data, 0)
-        uses *= np.repeat(1 / np.maximum(sums.sum(axis=1)[labels] - lengths, 1e-3), n_terms)
-        own.data = weights.data * np.log(1 + uses * rarity)
-        fit[rows, labels] = own.sum(axis=1)
-        return fit + np.log(np.bincount(labels), dtype=np.float32)
-
-    return _reassign(labels, log_odds, _ROUNDS, fewest)
+        own, n_terms = labels[self._documents], np.diff(rows.indptr)
+        cells = np.repeat(own * rows.shape[1], n_terms) + self._columns
+        uses = np.maximum(sums.take(cells) - rows.data, 0)
+        uses *= np.repeat(1 / np.maximum(sums.sum(axis=1)[own] - self._lengths, 1e-3), n_terms)
+        self._own.data = rows.data * np.log(1 + uses * self._rarity)
+        odds[np.arange(len(odds)), own] = self._own.sum(axis=1)
+        return odds + np.log(np.bincount(labels), dtype=np.float32)
 
 
 def term_evidence(sums: np.ndarray) -> np.ndarray:

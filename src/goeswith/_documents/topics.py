@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from goeswith._documents.merge import Corpus, merge_to, merge_to_topics
+from goeswith._documents.crispness import crisper_level
+from goeswith._documents.merge import Corpus, best_fitting_level, merge_related, merge_to
 from goeswith._documents.options import Options
-from goeswith._documents.refine import refine_by_cosine
+from goeswith._documents.refine import Likelihood, refine_by_cosine
 from goeswith._documents.sample import n_distinct
 from goeswith._documents.seeds import nearest_set, select_seeds
 from goeswith._documents.space import deal, find_space
@@ -38,7 +39,7 @@ class TopicSearch:
     def __init__(self, counts: sparse.csr_array, weighting: Weighting, options: Options) -> None:
         self._options = options
         self._size = counts.shape[0]
-        self._weights = weighting.damped(counts)
+        self._likelihood = Likelihood(weighting.damped(counts))
         self._vectors = weighting.vectors(counts)
         self._dealt = weighting.vectors(deal(counts, options.seed))
 
@@ -72,11 +73,12 @@ class TopicSearch:
         if start.corpus.space.is_noise:
             return start, self._one_topic()
         while True:
-            labels = merge_to_topics(start.corpus, start.labels)
+            levels = merge_related(start.corpus, start.labels)
+            labels = best_fitting_level(start.corpus, levels)
             # Where most seeds became topics, there may be more topics than there were seeds.
             crowded = 2 * labels.max() >= start.n_seeds
             if not crowded or 2 * start.n_seeds > min(_MOST_SEEDS, self._size // 4):
-                return start, Topics(labels, start.sets)
+                return start, Topics(crisper_level(start.corpus, levels, labels), start.sets)
             start = self._start(2 * start.n_seeds, 1)
 
     def _start(self, n_seeds: int, fewest: int) -> _Start:
@@ -88,7 +90,7 @@ class TopicSearch:
         sets = select_seeds(self._vectors, space.points, n_seeds, self._options)
         labels = _split_to(fewest, nearest_set(sets, space.points))
         labels = refine_by_cosine(space.points, labels, _FIRST_ROUNDS, fewest)
-        return _Start(Corpus(self._weights, self._vectors, space), labels, sets, n_seeds)
+        return _Start(Corpus(self._likelihood, self._vectors, space), labels, sets, n_seeds)
 
 
 def _split_to(fewest: int, labels: np.ndarray) -> np.ndarray:
