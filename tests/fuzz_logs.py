@@ -75,8 +75,8 @@ def check_parser(data, log_format):
         scan = Scan([piece], compile_format(log_format))
         assert scan.tallies[0].lines == data.count(b"\n") + 1
         everyone = np.arange(len(scan.time), dtype=np.int32)
-        for field in filter(scan.has, Field):
-            assert scan.text(field, everyone).count(b"\n") == len(scan.hashes(field))
+        for field, hashes in zip(Field, scan.hashes(list(Field)), strict=True):
+            assert hashes is None or scan.text(field, everyone).count(b"\n") == len(hashes)
 
 
 if __name__ == "__main__":

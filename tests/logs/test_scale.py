@@ -9,6 +9,7 @@ import random
 import shutil
 import sys
 import tempfile
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
@@ -138,7 +139,9 @@ def test_a_large_archive_moves_to_disk_by_itself(log, expected, tmp_path, monkey
 
 def test_temporary_files_are_private_and_go_with_the_result(log, tmp_path):
     sessions = gw.read_logs(log, work_dir=tmp_path)
-    made = list(tmp_path.rglob("*"))
+    deadline = time.monotonic() + 120
+    while len(made := list(tmp_path.rglob("*"))) > 2 and time.monotonic() < deadline:
+        time.sleep(0.01)  # The earlier steps' files are deleted in the background.
     assert len(made) == 2
     assert sys.platform == "win32" or not any(path.stat().st_mode & 0o077 for path in made)
     lazy = sessions.scan_views()

@@ -34,7 +34,8 @@ class Index:
         while True:
             before, state = self._count, (self._table, self._known, self._count, len(self._known))
             step, self._count = look_up(words[done:], *state, codes[done:], firsts[new:])
-            firsts[new : new + self._count - before] += done
+            if done:
+                firsts[new : new + self._count - before] += done
             done, new = done + step, new + self._count - before
             if done == len(words):
                 return codes, firsts[:new]

@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from goeswith._logs.chance import Chance, discoveries
-from goeswith._logs.index import Index, Sums, pair, unpair
+from goeswith._logs.index import Index, pair, unpair
 from goeswith._logs.kernels.fields import Longs
 from goeswith._logs.kernels.pairs import SESSIONS, VISITORS, count_pairs
 from goeswith._logs.pages import SEVERAL_VISITORS
@@ -78,8 +78,7 @@ def _site_pairs(views: Views, baskets: pl.DataFrame) -> pl.DataFrame:
     if several < SEVERAL_VISITORS:
         return pl.DataFrame(schema=_SCHEMA)
     min_count = max(SEVERAL_VISITORS, int(several * _LEAST_SUPPORT))
-    marks = baskets.select("name", sessions=True, ordinary=pl.Series(np.repeat(is_ordinary, sizes)))
-    pages = Sums().add(marks).table().cast(pl.Int64).with_columns(site=baskets["site"][0])
+    pages = _count_pages(baskets, np.repeat(is_ordinary, sizes))
     chance = Chance(pages["ordinary"].to_numpy(), sizes[is_ordinary])
     # From rare to common, so that the lower code of a pair is its antecedent.
     pages = pages.filter(pl.col("ordinary") >= min_count).sort("sessions", views.page("name"))
@@ -118,16 +117,27 @@ def _site_pairs(views: Views, baskets: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(columns, _SCHEMA).filter(discoveries(p, tests)).filter(is_strong)
 
 
+def _count_pages(baskets: pl.DataFrame, is_ordinary: NDArray[np.bool_]) -> pl.DataFrame:
+    """`site, name, sessions, ordinary`: how many sessions, and how many ordinary ones, saw each."""
+    names = baskets["name"].to_numpy()
+    sessions = np.bincount(names)
+    ordinary = sessions - np.bincount(names[~is_ordinary], minlength=len(sessions))
+    seen = np.flatnonzero(sessions)
+    columns = {"name": seen, "sessions": sessions[seen], "ordinary": ordinary[seen]}
+    return pl.DataFrame(columns).with_columns(site=baskets["site"][0])
+
+
 def _encode(baskets: pl.DataFrame, sizes: Longs, names: pl.Series) -> tuple[Transactions, Longs]:
     """The sessions, with only the given pages, and the visitor of each."""
-    index = Index()
+    index = Index(4 * len(names))  # Mostly empty, since most pages are not in it.
     index.add(names)
     codes = index.find(baskets["name"])
     ends = np.cumsum(sizes) - 1
-    offsets = np.concatenate([[0], np.cumsum(codes >= 0)[ends]])
+    kept = np.flatnonzero(codes >= 0)
+    offsets = np.concatenate([[0], np.cumsum(codes >= 0, dtype=np.int64).take(ends)])
     labels = pl.int_range(len(names), dtype=pl.Int32, eager=True)
     owners = baskets["visitor"].to_numpy()[ends].astype(np.int64) + 1
-    return Transactions(offsets, codes[codes >= 0], labels), owners
+    return Transactions(offsets, codes.take(kept), labels), owners
 
 
 def _frequent_pairs(

@@ -16,7 +16,7 @@ from goeswith._logs.scanner import Scan
 from goeswith._logs.tally import Tally
 
 _MOST_REQUESTS = 400_000
-_FEW_VALUES = 1000
+_FEW_VALUES, _USUAL_VALUES = 1000, 30_000
 
 
 class Column(NamedTuple):
@@ -53,16 +53,16 @@ class _Values:
     """The codes and the distinct raw texts of one field, as they are gathered block by block."""
 
     def __init__(self) -> None:
-        self.index, self.text = Index(), bytearray()
+        self.index, self.text = Index(_USUAL_VALUES), bytearray()
         self.codes: list[Ints] = []
         self.index.add([0])  # The hash of no field.
 
-    def add(self, scan: Scan, field: Field) -> None:
-        if scan.has(field):
-            codes, firsts = self.index.number(scan.hashes(field))
-            self.text += scan.text(field, firsts)
-        else:
+    def add(self, scan: Scan, field: Field, hashes: Longs | None) -> None:
+        if hashes is None:
             codes = np.zeros(len(scan.time), np.int32)
+        else:
+            codes, firsts = self.index.number(hashes)
+            self.text += scan.text(field, firsts) if len(firsts) else b""
         self.codes.append(codes)
 
 
@@ -83,8 +83,9 @@ class Records:
         return len(self) > _MOST_REQUESTS
 
     def add(self, scan: Scan) -> None:
-        for field, values in self._values.items():
-            values.add(scan, field)
+        fields = list(self._values)
+        for field, hashes in zip(fields, scan.hashes(fields), strict=True):
+            self._values[field].add(scan, field, hashes)
         self._numbers.append((scan.time, scan.status.astype(np.int16), scan.bytes.copy()))
         self.tallies += scan.tallies
 
@@ -95,13 +96,13 @@ class Records:
     def take(self, field: Field, keep: bytes | None = None) -> Column:
         """Hand over a field. With `keep`, percent escapes are undone, but for those bytes."""
         values = self._values.pop(field)
-        text = unescape(values.text, self.escapes, field)
-        if keep is not None:
-            text = unquote(text, keep)
-        valid = text if text.isascii() else text.decode(errors="backslashreplace").encode()
-        texts = pl.read_lines(bytes(valid) + b"\n").to_series()
-        null = pl.Series([None], dtype=pl.String)
-        return Column(np.concatenate(values.codes), null.append(texts.slice(1)).rechunk())
+        texts = pl.Series([None], dtype=pl.String)
+        if values.text:
+            text = unescape(values.text, self.escapes, field)
+            text = text if keep is None else unquote(text, keep)
+            valid = text if text.isascii() else text.decode(errors="backslashreplace").encode()
+            texts = texts.append(pl.read_lines(bytes(valid) + b"\n").to_series().slice(1)).rechunk()
+        return Column(np.concatenate(values.codes), texts)
 
 
 def read_records(part: Part, log_format: str, fields: Iterable[Field]) -> Iterator[Records]:

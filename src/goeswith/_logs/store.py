@@ -4,6 +4,7 @@ import contextlib
 import secrets
 import shutil
 import tempfile
+import threading
 import weakref
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,7 +13,6 @@ import polars as pl
 
 from goeswith._core.errors import Error, InputError
 from goeswith._core.files import PathLike
-from goeswith._core.tasks import run_tasks
 
 Stored = pl.DataFrame | Path
 
@@ -40,15 +40,22 @@ class WorkFolder:
         return self._path
 
     def keep_only(self, tables: Iterable[Stored]) -> None:
+        """Delete the other files. That takes a while, so it goes on beside the next step."""
         kept = {table for table in tables if isinstance(table, Path)}
         if not kept:
             self.remove()
         elif self._path:
-            list(run_tasks(Path.unlink, set(self._path.iterdir()) - kept))
+            threading.Thread(target=_delete, args=[set(self._path.iterdir()) - kept]).start()
 
     def remove(self) -> None:
         if self._finalizer:
             self._finalizer()
+
+
+def _delete(files: Iterable[Path]) -> None:
+    for file in files:
+        with contextlib.suppress(OSError):  # It goes with the folder in any case.
+            file.unlink()
 
 
 def _remove(folder: Path) -> None:

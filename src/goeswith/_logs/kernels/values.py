@@ -22,20 +22,29 @@ def _hash(data: Bytes, start: int, end: int, seed: int) -> int:
 
 
 @kernel
-def hash_spans(data: Bytes, spans: Ints, rows: Ints, seed: int, hashes: Longs) -> None:
-    """Mix the text that one field's `spans` mark into the `hashes` of those rows that have it."""
-    for index in range(len(rows)):
-        row = unsigned(rows[index])
-        start, end = signed(spans[row, 0]), signed(spans[row, 1])
-        if end:
-            hashes[index] = _hash(data, start, end, seed + hashes[index])
+def hash_fields(
+    data: Bytes, spans: Ints, fields: Ints, rows: Ints, seed: int, hashes: Longs, counts: Longs
+) -> None:
+    """Set `hashes[n]` to the hash of `fields[n]` in each of `rows`, or to 0 where it is absent.
+
+    `counts[n]` gets the number of rows that have the field.
+    """
+    for place in range(len(fields)):
+        marks, found, count = spans[fields[place]], hashes[place], 0
+        for index in range(len(rows)):
+            row = unsigned(rows[index])
+            start, end = signed(marks[row, 0]), signed(marks[row, 1])
+            found[index] = _hash(data, start, end, seed) if end else 0
+            count += end != 0
+        counts[place] = count
 
 
 @kernel
-def copy_spans(data: Bytes, spans: Ints, rows: Ints, text: Bytes) -> int:
-    """Write the text of each row's span after a newline. Returns the length of it all."""
+def copy_spans(data: Bytes, spans: Ints, rows: Ints, among: Ints, text: Bytes) -> int:
+    """Write the text of `rows[among]`, each after a newline. Returns the length of it all."""
     size = 0
-    for row in rows:
+    for index in range(len(among)):
+        row = rows[among[index]]
         start, length = unsigned(spans[row, 0]), max(spans[row, 1] - spans[row, 0], 0)
         text[size] = NEWLINE
         for offset in range(unsigned(length)):
