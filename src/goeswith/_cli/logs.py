@@ -1,5 +1,7 @@
 """`goeswith logs`: the pages that people read together."""
 
+import atexit
+import gc
 import logging
 import re
 import signal
@@ -12,6 +14,7 @@ import click
 
 from goeswith._cli.mining_options import MINING_TABLES, Mining, mining_options
 from goeswith._cli.options import Run, given, shared_options
+from goeswith._core.garbage import collector_paused
 
 if TYPE_CHECKING:
     import polars as pl
@@ -72,9 +75,12 @@ def logs(run: Run, inputs: tuple[str, ...], mining: Mining, **options: Any) -> N
     if run.show not in MINING_TABLES and (mining.search or mining.rules):
         flag = next(iter(mining.search | mining.rules)).replace("_", "-")
         raise click.UsageError(f"--{flag} needs --show itemsets or --show rules.")
-    from goeswith._cli.output import emit
-    from goeswith._logs.read import read_logs
+    with collector_paused():
+        from goeswith._cli.output import emit
+        from goeswith._logs.read import read_logs
 
+        gc.freeze()  # The libraries' objects last, so no collection need walk them.
+    atexit.register(gc.freeze)  # Or the last collections would be a tenth of a small run.
     if threading.current_thread() is threading.main_thread():
         # By default `kill` ends the process at once, which would leave the temporary files.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

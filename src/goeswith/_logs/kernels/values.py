@@ -10,8 +10,9 @@ PERCENT, LETTER_A = b"%a"
 @inlined
 def _hash(data: Bytes, start: int, end: int, seed: int) -> int:
     """Sixteen bytes a step. The seed is in both factors, so that no text can make one of them 0."""
-    state, short = mix(seed + end - start, GOLDEN_RATIO), 0
+    state = mix(seed + end - start, GOLDEN_RATIO)
     if end - start < 8:
+        short = 0
         while start < end:
             short, start = short << 8 | at(data, start), start + 1
         return mix(state ^ short, GOLDEN_RATIO)
