@@ -68,14 +68,15 @@ class Bucket:
     folder: Path | None
 
 
-def count_buckets(hits: Sequence[Shelf]) -> int:
-    return min(1 + sum(map(len, hits)) // BUCKET_ROWS, _SLOTS)
+def count_buckets(hits: Sequence[Shelf], threads: int) -> int:
+    """If there are several, then as many for each thread, so that none ends up idle."""
+    count = 1 + sum(map(len, hits)) // BUCKET_ROWS
+    return min(count + -count % threads if count > threads else count, _SLOTS)
 
 
 def make_buckets(
-    hits: Sequence[Shelf], signs: Sequence[Shelf], folder: Path | None
+    hits: Sequence[Shelf], signs: Sequence[Shelf], count: int, folder: Path | None
 ) -> Iterator[Bucket]:
-    count = count_buckets(hits)
     edges = (index * _SLOTS // count for index in range(count + 1))
     for slots in itertools.starmap(range, itertools.pairwise(edges)):
         of_hits, of_signs = ([shelf.share(slots) for shelf in kind] for kind in (hits, signs))

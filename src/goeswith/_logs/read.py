@@ -81,7 +81,8 @@ def read_logs(
     )
     try:
         found = _gather(sources, run(functools.partial(gather, settings), jobs))
-        return _sessionise(found, settings, folder, run)
+        n_buckets = count_buckets(found.hits, thread_count(threads))
+        return _sessionise(found, n_buckets, settings, folder, run)
     except BaseException:
         folder.remove()
         raise
@@ -114,12 +115,14 @@ def _gather(sources: list[Source], parts: Iterator[Gathered | None]) -> _Found:
     return found
 
 
-def _sessionise(found: _Found, settings: Settings, folder: WorkFolder, run: Run) -> Sessions:
+def _sessionise(
+    found: _Found, n_buckets: int, settings: Settings, folder: WorkFolder, run: Run
+) -> Sessions:
     warnings = found.account.close()
     hosts = found.hosts.take_texts()["name"]
-    with progress("Finding visits", 2 * count_buckets(found.hits), "steps") as advance:
+    with progress("Finding visits", 2 * n_buckets, "steps") as advance:
         run = functools.partial(_run_and_count, run, advance)
-        buckets = make_buckets(found.hits, found.signs, folder.path_if_used)
+        buckets = make_buckets(found.hits, found.signs, n_buckets, folder.path_if_used)
         found.hits, found.signs = [], []  # Their memory goes with the last bucket.
         surveyed, names, decisions = _survey(found, hosts, buckets, settings, run)
         folder.keep_only(table for bucket in surveyed for table in (bucket.hits, bucket.visitors))

@@ -16,7 +16,7 @@ from goeswith._logs.scanner import Scan
 from goeswith._logs.tally import Tally
 
 _MOST_REQUESTS = 400_000
-_FEW_VALUES, _USUAL_VALUES = 1000, 30_000
+_FEW_VALUES, _USUAL_VALUES = 1000, 4000
 
 
 class Column(NamedTuple):
