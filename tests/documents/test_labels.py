@@ -130,6 +130,32 @@ def test_a_summary_starts_with_the_document_that_is_named_for_the_topic():
     assert described(pages)["summary"][0].startswith(opening)
 
 
+def test_a_summary_passes_over_the_scraps_of_a_snippet():
+    whole = "The heron will stand for hours in the same place, without so much as a sound."
+    snippets = [
+        "... heron colony, heron nests and shallow water where the heron takes fish. ...",
+        "Heron. ... and then a heron took the fish from the shallow water of the colony.",
+        whole,
+    ]
+    assert described(untitled(*snippets))["summary"][0] == whole
+
+
+def test_a_summary_comes_from_documents_that_the_label_fits():
+    stray = "Harbour Kilns is a pottery with wheels, glazes, clay, classes and open evenings."
+    texts = [
+        f"At the {place} a grey heron came down again, as it had done so often before."
+        for place in ("weir", "lock", "mill", "ford")
+    ]
+    found = described(untitled(stray, *texts))
+    assert "heron" in found["label"][0]
+    assert "heron" in found["summary"][0].split(".")[0]
+
+
+def test_capitals_in_titles_do_not_decide_a_spelling():
+    pages = [(f"{verb} Rye Bread", "It is not hard.") for verb in ("Baking", "Storing", "Slicing")]
+    assert label([*pages, ("", "We all like rye bread.")]) == "rye bread"
+
+
 def test_a_heading_in_plain_text_is_no_part_of_the_sentence_after_it():
     sentence = "Tomatoes ripen faster when the lower leaves are taken off\nin late summer."
     summary = described(untitled(f"Ripening\n{sentence}"))["summary"][0]

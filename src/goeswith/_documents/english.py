@@ -42,7 +42,7 @@ VAGUE_WORDS = """
     home homepage inc include information latest link llc ltd new news note official online
     overview page people provide related resource search site summary synopsis time today top way
     website welcome www year area blog contact feature front introduction kind name number part
-    place result type user word
+    place result type user word chapter content profile section solution
     and for the with auf das dem der des ein eine für ist mit nicht und von avec dans est les pour
     que qui sur une de del el la le las los para por una che della di il não uma een het voor
 """

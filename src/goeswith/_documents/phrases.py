@@ -1,6 +1,6 @@
 """The phrases of each cluster, and how good a name each would make."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +27,9 @@ _FOR_EACH_JOIN = (0.75, 0.3)
 _FRAGMENT = 0.2
 _SECTION = (2.5, 1.5)  # With a name of several words, and of one.
 
+# What a use counts towards the spelling, in a title or at the start of a sentence.
+_IF_CAPITALS_ARE_FORCED = 0.125
+
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _CLUSTER_BITS = 20
 
@@ -50,10 +53,15 @@ class Phrases:
 
     def spell(self, phrase: int) -> str:
         """Its commonest spelling, unless that shouts and another is nearly as common."""
-        spellings, spelling = self.excerpts.spellings, self.excerpts.spelling
-        written = Counter("".join(spellings[spelling[span]]) for span in self.spans(phrase))
-        shouts = {text: text.isupper() and " " in text.strip() for text in written}
-        return max(written, key=lambda text: written[text] / (1 + 3 * shouts[text])).lstrip(" -")
+        excerpts = self.excerpts
+        written: dict[str, float] = defaultdict(float)
+        for span in self.spans(phrase):
+            opens = excerpts.sentence[span.start] != excerpts.sentence[span.start - 1]
+            forced = opens or excerpts.place[span.start] <= TITLE
+            text = "".join(excerpts.spellings[excerpts.spelling[span]]).lstrip(" -")
+            written[text] += _IF_CAPITALS_ARE_FORCED if forced else 1
+        shouts = {text: text.isupper() and " " in text for text in written}
+        return max(written, key=lambda text: written[text] / (1 + 3 * shouts[text]))
 
 
 def find_phrases(excerpts: Excerpts, words: Words, keywords: Keywords) -> Phrases:
