@@ -1,8 +1,8 @@
 """Time `goeswith logs`, whole process and from file to findings, beside GoAccess and DuckDB.
 
-    python benchmarks/logs.py [--folder FOLDER] [--all | CASE ...]
+    python benchmarks/logs.py [--folder FOLDER] [CASE ...]
 
-The synthetic logs take 4 GB, and 9 GB with --all. They are kept if a folder is given.
+The synthetic logs take 9 GB. They are kept if a folder is given.
 """
 
 import argparse
@@ -158,27 +158,24 @@ def start_up(folder):
     show_cost("10,000 lines, first run", first, "The floor", floor)
 
 
-USUAL = {
+CASES = {
     "combined": against_goaccess("combined", "2m.log"),
     "gzip": against_goaccess("gzip", "2m.log.gz"),
     "w3c": against_goaccess("W3C", "2m-w3c.log", "w3c"),
     "json": against_goaccess("JSON", "2m-json.log", "json"),
-    "duckdb": against_duckdb,
-    "start-up": start_up,
-}
-CASES = USUAL | {
     "distinct": against_goaccess("nearly all URLs distinct", "2m-distinct.log"),
+    "duckdb": against_duckdb,
     "scale": scale,
+    "start-up": start_up,
 }
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    parser.add_argument("--all", action="store_true", help="also run distinct and scale")
     parser.add_argument("--folder", type=Path)
     arguments = parser.parse_args()
     print("| Log | goeswith | Memory | Compared with | Its time | Its memory | Ratio |")
     print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as temporary:
-        for name in arguments.cases or (CASES if arguments.all else USUAL):
+        for name in arguments.cases or CASES:
             CASES[name](arguments.folder or Path(temporary))

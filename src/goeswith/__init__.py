@@ -10,6 +10,10 @@ if TYPE_CHECKING:
     from goeswith._documents.clustering import Clustering as Clustering
     from goeswith._documents.search import search as search
     from goeswith._documents.sources import read_documents as read_documents
+    from goeswith._logs.read import read_logs as read_logs
+    from goeswith._logs.requests import read_requests as read_requests
+    from goeswith._logs.sessions import Sessions as Sessions
+    from goeswith._mining.baskets import read_baskets as read_baskets
     from goeswith._mining.itemsets import Itemsets as Itemsets
     from goeswith._mining.mine import mine as mine
     from goeswith._report.plot import plot as plot

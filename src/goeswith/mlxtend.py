@@ -19,12 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from goeswith._core.errors import InputError, check_choice
 from goeswith._mining.mine import mine
-from goeswith._mining.objects import (
-    as_frozensets,
-    as_objects,
-    number_objects,
-    shortlex_order,
-)
+from goeswith._mining.objects import as_frozensets, as_objects, number_objects, shortlex_order
 from goeswith._mining.onehot import from_one_hot
 from goeswith._mining.sets import Sets
 from goeswith._mining.supporttable import MAX_RESULTS, SupportTable
@@ -128,9 +123,8 @@ def _itemsets(
 def _one_hot(df: pd.DataFrame) -> Transactions:
     """The frame's baskets, with column numbers for items, since names may repeat or mix types."""
     kinds = {getattr(dtype, "subtype", dtype) for dtype in df.dtypes.tolist()}
-    if not all(
-        isinstance(kind, np.dtype) and kind.kind in "biu" for kind in kinds
-    ) and df.isna().any(axis=None):
+    are_whole = all(isinstance(kind, np.dtype) and kind.kind in "biu" for kind in kinds)
+    if not are_whole and df.isna().any(axis=None):
         raise InputError("NaN values are not permitted in the DataFrame when null_values=False.")
     return from_one_hot(df, pl.Series(np.arange(df.shape[1], dtype=np.uint32)))
 

@@ -12,9 +12,9 @@ from sklearn.cluster import kmeans_plusplus
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from goeswith._core.errors import InputError, check_choice
+from goeswith._core.errors import InputError, check_choice, whole_number
 from goeswith._documents import centres
-from goeswith._documents.options import Options, check_above, check_whole
+from goeswith._documents.options import Options, check_above
 from goeswith._documents.partition import partition
 
 __all__ = ["FuzzyCMeans", "SeededClustering"]
@@ -122,8 +122,8 @@ class FuzzyCMeans(_SparseClusterer):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        check_whole("n_clusters", self.n_clusters, 1)
-        check_whole("max_iter", self.max_iter, 1)
+        n_clusters = whole_number("n_clusters", self.n_clusters)
+        max_rounds = whole_number("max_iter", self.max_iter)
         check_above("fuzziness", self.fuzziness, 1)
         rows = self._checked(X, reset=True, dtype=np.float64)
         # Distances come from dot products, which lose their digits far from the origin.
@@ -131,9 +131,9 @@ class FuzzyCMeans(_SparseClusterer):
         points = self._points(rows)
         fit = centres.settle(
             points,
-            self._starts(points),
+            self._starts(points, n_clusters),
             centres.Rule("fcm", self.fuzziness),
-            max_rounds=self.max_iter,
+            max_rounds=max_rounds,
             tolerance=self.tol,
         )
         self.cluster_centers_ = fit.centres + self._origin
@@ -154,11 +154,11 @@ class FuzzyCMeans(_SparseClusterer):
     def _points(self, rows: Any) -> centres.Points:
         return centres.Points(rows if sparse.issparse(rows) else rows - self._origin)
 
-    def _starts(self, points: centres.Points) -> np.ndarray:
+    def _starts(self, points: centres.Points, n_clusters: int) -> np.ndarray:
         if isinstance(self.init, str):
             check_choice("init", self.init, ["k-means++"])
-            return kmeans_plusplus(points.rows, self.n_clusters, random_state=self.random_state)[0]
-        starts, shape = check_array(self.init), (self.n_clusters, points.rows.shape[1])
+            return kmeans_plusplus(points.rows, n_clusters, random_state=self.random_state)[0]
+        starts, shape = check_array(self.init), (n_clusters, points.rows.shape[1])
         if starts.shape != shape:
             raise InputError(f"init must have shape {shape}, a row a cluster; got {starts.shape}.")
         return starts - self._origin

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import goeswith as gw
-from goeswith._cli.options import Run, given, shared_options
+from goeswith._cli.options import ALGORITHM, Run, given, shared_options
 
 _COLUMNS = {
     "clusters": ["cluster", "size", "label", "terms", "summary"],
@@ -49,11 +49,7 @@ log = logging.getLogger(__name__)
     metavar="N",
     help="The keywords that the documents of a seed must share.",
 )
-@click.option(
-    "--algorithm",
-    type=click.Choice(["auto", "apriori", "extended", "modified", "extended-lossy"]),
-    help="The miner that finds the seeds.",
-)
+@click.option("--algorithm", type=ALGORITHM, help="The miner that finds the seeds.")
 @click.option(
     "--fuzziness",
     type=click.FloatRange(1, min_open=True),

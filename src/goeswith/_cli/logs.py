@@ -1,6 +1,5 @@
 """`goeswith logs`: the pages that people read together."""
 
-import atexit
 import gc
 import logging
 import re
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from goeswith._cli.mining_options import MINING_TABLES, Mining, mining_options
-from goeswith._cli.options import Run, given, shared_options
+from goeswith._cli.options import Run, flag_for, given, names_in, shared_options
 from goeswith._core.garbage import collector_paused
 
 if TYPE_CHECKING:
@@ -21,7 +20,12 @@ if TYPE_CHECKING:
 
 _FINDINGS = ("together", "groups", "pages", "transitions", "missing-links", "broken-links")
 _DETAILS = ("sessions", "views", "ledger", "unparsed")
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+_UNITS = {
+    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], "seconds"),
+    **dict.fromkeys(["", "m", "min", "mins", "minute", "minutes"], "minutes"),
+    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], "hours"),
+    **dict.fromkeys(["d", "day", "days"], "days"),
+}
 
 log = logging.getLogger(__name__)
 
@@ -30,14 +34,13 @@ def _duration(ctx: click.Context, param: click.Parameter, text: str | None) -> t
     if text is None:
         return None
     match = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([a-z]*)", text.strip().lower())
-    word = match[2].replace("ins", "in").replace("ecs", "ec") or "m" if match else "?"
-    if not match or not float(match[1]) or not _UNITS.get(word[0], "").startswith(word):
+    if not match or not float(match[1]) or match[2] not in _UNITS:
         raise click.BadParameter(f"{text!r} is not a length of time, such as 90s, 30m or 2h.")
-    return timedelta(**{_UNITS[word[0]]: float(match[1])})
+    return timedelta(**{_UNITS[match[2]]: float(match[1])})
 
 
-def _parameters(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
-    names = tuple(" ".join(given).replace(",", " ").split())
+def _parameters(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -> Any:
+    names = names_in(lists)
     return names[0] if names in (("auto",), ("all",), ("none",)) else names
 
 
@@ -73,14 +76,13 @@ def logs(run: Run, inputs: tuple[str, ...], mining: Mining, **options: Any) -> N
       goeswith logs access.log --show rules --antecedent /pricing
     """
     if run.show not in MINING_TABLES and (mining.search or mining.rules):
-        flag = next(iter(mining.search | mining.rules)).replace("_", "-")
-        raise click.UsageError(f"--{flag} needs --show itemsets or --show rules.")
+        flag = flag_for(next(iter(mining.search | mining.rules)))
+        raise click.UsageError(f"{flag} needs --show itemsets or --show rules.")
     with collector_paused():
         from goeswith._cli.output import emit
         from goeswith._logs.read import read_logs
 
         gc.freeze()  # The libraries' objects last, so no collection need walk them.
-    atexit.register(gc.freeze)  # Or the last collections would be a tenth of a small run.
     if threading.current_thread() is threading.main_thread():
         # By default `kill` ends the process at once, which would leave the temporary files.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from goeswith._cli.options import Command, Run, given
+from goeswith._cli.options import ALGORITHM, Command, Run, flag_for, given, names_in
 
 if TYPE_CHECKING:
     import polars as pl
@@ -58,7 +58,7 @@ _SEARCH_FLAGS = {
     "containing": _items("Only sets with this item."),
     "excluding": _items("Take this item out of the data."),
     "algorithm": {
-        "type": click.Choice(["auto", "apriori", "extended", "modified", "extended-lossy"]),
+        "type": ALGORITHM,
         "metavar": "NAME",
         "help": "auto (the fastest), apriori, extended, modified or extended-lossy.",
     },
@@ -73,7 +73,7 @@ _RULE_FLAGS = {
     "measures": {
         "multiple": True,
         "metavar": "NAMES",
-        "callback": lambda ctx, param, lists: tuple(" ".join(lists).replace(",", " ").split()),
+        "callback": lambda ctx, param, lists: names_in(lists),
         "help": "More columns for rules, as leverage,conviction.",
     },
     "redundant": {"default": None, "help": "Keep or drop rules no better than a simpler one."},
@@ -115,7 +115,7 @@ class Mining:
         if show == "levels" and self.search.get("algorithm", "auto") == "auto":
             raise click.UsageError("--show levels needs --algorithm apriori, extended or modified.")
         if show in ("itemsets", "levels") and self.rules:
-            raise click.UsageError(f"{_flag(next(iter(self.rules)))} needs --show rules.")
+            raise click.UsageError(f"{flag_for(next(iter(self.rules)))} needs --show rules.")
 
     def _search_for(self, show: str) -> dict[str, Any]:
         search = dict(self.search)
@@ -126,10 +126,6 @@ class Mining:
             if not _THRESHOLDS & search.keys() and search.get("max_size") != 1:
                 search.setdefault("min_size", 2)
         return search
-
-
-def _flag(keyword: str) -> str:
-    return "--" + keyword.replace("_", "-")
 
 
 def mining_options(command: Command) -> Command:
@@ -144,6 +140,6 @@ def mining_options(command: Command) -> Command:
 
     decorated: Callable[..., None] = start
     for keyword, settings in reversed((_SEARCH_FLAGS | _RULE_FLAGS).items()):
-        flag = "--redundant/--no-redundant" if keyword == "redundant" else _flag(keyword)
+        flag = "--redundant/--no-redundant" if keyword == "redundant" else flag_for(keyword)
         decorated = click.option(flag, **settings)(decorated)
     return decorated

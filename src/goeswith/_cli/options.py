@@ -19,6 +19,7 @@ from goeswith._core.files import STANDARD_INPUT, find_files
 Command = Callable[..., None]
 
 SUFFIXES = (".csv", ".jsonl", ".parquet", ".html")
+ALGORITHM = click.Choice(["auto", "apriori", "extended", "modified", "extended-lossy"])
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,15 @@ def shared_options(*tables: str) -> Callable[[Command], Command]:
 def given(**flags: Any) -> dict[str, Any]:
     """The flags that the user set. The library's own signatures hold the defaults."""
     return {name: value for name, value in flags.items() if value is not None and value != ()}
+
+
+def flag_for(keyword: str) -> str:
+    return "--" + keyword.replace("_", "-")
+
+
+def names_in(lists: tuple[str, ...]) -> tuple[str, ...]:
+    """The names given to a flag that may be repeated, and takes several parted by commas."""
+    return tuple(" ".join(lists).replace(",", " ").split())
 
 
 def _check_output(output: Path, inputs: tuple[str, ...]) -> None:

@@ -123,8 +123,7 @@ def _announce(message: str) -> None:
     log.warning(message)
 
 
-def _instruction(typer: Callable[..., Any]) -> Callable[..., Any]:
-    return intrinsic(typer)
+_instruction: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
 @_instruction

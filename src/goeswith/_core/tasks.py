@@ -12,10 +12,9 @@ from concurrent.futures import (
     ThreadPoolExecutor,
     wait,
 )
-from numbers import Integral
 from typing import Any, TypeVar
 
-from goeswith._core.errors import Error, InputError
+from goeswith._core.errors import Error, InputError, whole_number
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
@@ -28,9 +27,7 @@ def thread_count(threads: int | None = None) -> int:
     if threads is None:
         affinity = getattr(os, "sched_getaffinity", None)
         return len(affinity(0)) if affinity else os.cpu_count() or 1
-    if not isinstance(threads, Integral) or threads < 1:
-        raise InputError(f"threads must be a whole number, 1 or more; got {threads!r}.")
-    return int(threads)
+    return whole_number("threads", threads)
 
 
 def worker_count(executor: Any) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from goeswith._core.errors import InputError
+from goeswith._core.errors import InputError, quoted
 from goeswith._core.tables import find_column
 
 _TITLES = ("title", "headline", "subject", "heading", "name")
@@ -124,7 +124,7 @@ def _first(table: pl.DataFrame, names: Iterable[str]) -> str | None:
 def _named(table: pl.DataFrame, name: str, wanted: str) -> str:
     column = find_column(table.columns, wanted)
     if column is None:
-        raise ColumnError(f"{name} has no column {wanted!r}. It has {_listed(table.columns)}.")
+        raise ColumnError(f"{name} has no column {wanted!r}. It has {quoted(table.columns)}.")
     return column
 
 
@@ -138,10 +138,10 @@ def _find_text(table: pl.DataFrame, name: str, others: list[str | None], title: 
         return candidates[0]
     if candidates:
         raise ColumnError(
-            f"{name} may have its text in {_listed(candidates)}. "
+            f"{name} may have its text in {quoted(candidates)}. "
             'Choose one with --text or text=, or rename it to "text".'
         )
-    raise ColumnError(f"{name} has no column of text among {_listed(table.columns) or 'none'}.")
+    raise ColumnError(f"{name} has no column of text among {quoted(table.columns) or 'none'}.")
 
 
 def _is_text(kind: pl.DataType) -> bool:
@@ -161,7 +161,3 @@ def _strings(values: pl.Series) -> pl.Series:
         return values.cast(pl.String)
     except pl.exceptions.PolarsError as error:
         raise ColumnError(f"The column {values.name!r} holds {values.dtype}, not text.") from error
-
-
-def _listed(columns: list[str]) -> str:
-    return ", ".join(map(repr, columns[:20]))

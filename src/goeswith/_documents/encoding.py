@@ -6,6 +6,7 @@ import re
 from goeswith._core.errors import InputError
 
 _HEAD_BYTES = 8192
+_STRAY_NULS = 3
 _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
 _DECLARED = re.compile(
     rb"""<(?:meta[^>]*charset|\?xml[^>]*encoding)\s*=\s*["']?\s*([\w.:-]+)""", re.I
@@ -27,6 +28,8 @@ def decode(data: bytes, charset: str | None = None) -> str:
         name = encoding.name
     elif encoding := webencodings.lookup(_declared(data)):
         name = _MEANT.get(encoding.name, encoding.name)
+    elif data.isascii() and data.count(0, 0, 4096) <= _STRAY_NULS:
+        name = "ascii"
     else:
         return _guess(data)
     return webencodings.decode(data, "gb18030" if name == "gbk" else name)[0]
@@ -38,11 +41,9 @@ def _declared(data: bytes) -> str:
 
 
 def _guess(data: bytes) -> str:
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
-    readings = from_bytes(data, preemptive_behaviour=False)
-    usual = (r for e in ("utf_8", "cp1252") for r in readings if e in r.could_be_from_charset)
-    text = str(next(usual, readings.best()) or data.decode(errors="replace"))
-    if text.count("\0", 0, 4096) > 3:
+    text = data.decode(detect(data, prefer_superset=True)["encoding"] or "utf-8", "replace")
+    if text.count("\0", 0, 4096) > _STRAY_NULS:
         raise InputError("it is not text")
     return text

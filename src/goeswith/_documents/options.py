@@ -2,17 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 
-from goeswith._core.errors import InputError, check_choice
-from goeswith._core.tasks import thread_count
+from goeswith._core.errors import InputError, check_choice, whole_number
 from goeswith._mining.mine import ALGORITHMS
 
 METHODS = ("auto", "fcm", "kmeans", "vsm")
 SEEDINGS = ("auto", "maximal")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Options:
     n_clusters: int | None = None
     granularity: float = 1.0
@@ -29,12 +28,10 @@ class Options:
         check_choice("seeding", self.seeding, SEEDINGS)
         check_choice("algorithm", self.algorithm, ALGORITHMS)
         check_above("granularity", self.granularity, 0)
-        check_whole("seed", self.seed, 0)
-        thread_count(self.threads)
-        if self.n_clusters is not None:
-            check_whole("n_clusters", self.n_clusters, 1)
-        if self.min_shared_terms is not None:
-            check_whole("min_shared_terms", self.min_shared_terms, 1)
+        self.seed = whole_number("seed", self.seed, 0)
+        for name in ("n_clusters", "min_shared_terms", "threads"):
+            if getattr(self, name) is not None:
+                setattr(self, name, whole_number(name, getattr(self, name)))
         if self.fuzziness is not None:
             check_above("fuzziness", self.fuzziness, 1)
         self._check_combination()
@@ -47,11 +44,6 @@ class Options:
                 'With seeding="maximal" every mined set starts a cluster, so n_clusters and '
                 'granularity do not apply. Set min_shared_terms, or use seeding="auto".'
             )
-
-
-def check_whole(name: str, value: object, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number, {least} or more; got {value!r}.")
 
 
 def check_above(name: str, value: object, bound: float) -> None:

@@ -5,13 +5,12 @@ import logging
 import sqlite3
 from collections.abc import Iterator
 from itertools import pairwise
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from goeswith._core.errors import InputError
+from goeswith._core.errors import InputError, whole_number
 from goeswith._documents.columns import as_documents, full_texts
 from goeswith._documents.language import Language, choose_language
 from goeswith._documents.pages import Page
@@ -51,15 +50,14 @@ def search(
     """
     if not isinstance(query, str) or not query.strip():
         raise InputError(f"query must be some words to look for; got {query!r}.")
-    if not isinstance(top, Integral) or top < 1:
-        raise InputError(f"top must be a whole number, 1 or more; got {top!r}.")
+    top = whole_number("top", top)
     query = query.encode(errors="replace").decode()
     if hasattr(source, "columns") or isinstance(source, dict):
         results = _search_table(query, as_documents(source, text, id), top, language)
     elif len(names := source_names(source)) == 1 and is_url(names[0]):
         from goeswith._documents.servers import search_server
 
-        results = search_server(query, names[0], int(top), text, id)
+        results = search_server(query, names[0], top, text, id)
     else:
         documents = read_documents(names, text=text, id=id, allow_private=allow_private)
         results = _search_table(query, documents, top, language)
@@ -87,7 +85,7 @@ def _search_table(query: str, documents: pl.DataFrame, top: int, language: str) 
             for operator in (" AND ", " OR ")
             for (row,) in index.execute(
                 "SELECT rowid FROM documents(?) ORDER BY bm25(documents, ?), rowid LIMIT ?",
-                (operator.join(numbers), _TITLE_WEIGHT, min(int(top), len(documents))),
+                (operator.join(numbers), _TITLE_WEIGHT, min(top, len(documents))),
             )
         )
         return documents[list(dict.fromkeys(ranked))[:top]]

@@ -2,10 +2,9 @@
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from goeswith._logs.index import Index, Sums, distinct_rows, pair
-from goeswith._logs.kernels.fields import SECOND
+from goeswith._logs.kernels.fields import SECOND, Flags
 
 # So many changes of page within so many seconds are more than a person makes, let alone reads.
 _TOO_FAST = {12: 5, 15: 20, 30: 90, 100: 1200}
@@ -13,8 +12,6 @@ _CLOCKWORK_PAGES = 20  # Different pages, one after another at a fixed interval.
 _CLOCKWORK_POLLS = 10  # The same page at a fixed interval.
 _TOO_OFTEN = {30: 3600}  # The same page so often within so many seconds, at any interval.
 _TOO_MANY_UNLINKED = {6: 3600}  # Different pages, none of them reached by a link.
-
-Flags = NDArray[np.bool_]
 
 
 def find_further_ranges(views: pl.DataFrame, timeout: int) -> Flags:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from goeswith._logs import urls
 from goeswith._logs.agents import Agent, classify_agents, take_agents
-from goeswith._logs.kernels.fields import ABSENT, Field
+from goeswith._logs.kernels.fields import ABSENT, Field, Flags
 from goeswith._logs.ledger import Outcome, count_outcomes
 from goeswith._logs.records import Column, Records
 from goeswith._logs.settings import Settings
@@ -17,8 +17,6 @@ from goeswith._logs.urls import Kind
 KIND_OUTCOMES = np.array(
     [Outcome.PAGE_VIEW, Outcome.ASSET, Outcome.FEED, Outcome.ENDPOINT, Outcome.ENDPOINT], np.uint8
 )
-
-Flags = NDArray[np.bool_]
 
 
 class Role(IntEnum):

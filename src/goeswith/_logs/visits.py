@@ -27,7 +27,7 @@ class Visits:
     views: Stored
     sessions: pl.DataFrame  # start, order, first_order of the visitor, length
     sites: pl.Series
-    broken: pl.DataFrame  # site, name, from_name, requests, visitors
+    broken: pl.DataFrame  # site, name, from_name, count, visitors
     outcomes: Counter[Outcome]
 
 

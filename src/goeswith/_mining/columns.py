@@ -131,9 +131,8 @@ def number(values: pa.Array) -> tuple[Codes, pl.Series]:
         # Seen as unsigned, a negative number is huge, so one pass tests both ends.
         highest = int(integers.view(f"u{integers.itemsize}").max())
         if highest <= min(max(_SMALL_INTEGER, len(values)), np.iinfo(integers.dtype).max):
-            return integers.astype(np.int32), pl.Series(
-                np.arange(highest + 1, dtype=integers.dtype)
-            )
+            labels = pl.Series(np.arange(highest + 1, dtype=integers.dtype))
+            return integers.astype(np.int32), labels
     encoded = values.dictionary_encode()
     codes = encoded.indices.fill_null(MISSING).to_numpy(zero_copy_only=False, writable=True)
     return codes, pl.Series(encoded.dictionary)

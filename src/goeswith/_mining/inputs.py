@@ -161,8 +161,12 @@ def _from_lists(lists: pa.Array) -> Transactions:
     return without_missing(offsets, *number(values))
 
 
+def key_columns(by: Any) -> list[Any]:
+    return [] if by is None else list(by) if isinstance(by, list | tuple) else [by]
+
+
 def _from_table(table: Any, by: str | Sequence[str] | None, item: str | None) -> Transactions:
-    keys = [] if by is None else list(by) if isinstance(by, list | tuple) else [by]
+    keys = key_columns(by)
     if is_a(table, "pandas.DataFrame"):
         table = _with_plain_columns(table, [*keys, item])
     names = column_names(table)

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from goeswith._core.errors import whole_number
 from goeswith._core.notebook import ROWS, summary
 from goeswith._mining.database import Database, DatabaseCounter
 from goeswith._mining.engine import Outcome
 from goeswith._mining.listcolumn import ListColumn
-from goeswith._mining.query import Query, whole_number
+from goeswith._mining.query import Query
 from goeswith._mining.sets import Sets
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ import polars as pl
 
 from goeswith._core import delimited
 from goeswith._core.delimited import BLANK, SAMPLE_ROWS, SPACES
-from goeswith._core.errors import InputError, warn
+from goeswith._core.errors import InputError, quoted, warn
 from goeswith._core.tables import find_column, parse_table
 from goeswith._mining import signs
 
@@ -20,12 +20,8 @@ log = logging.getLogger(__name__)
 
 def column_named(table: pl.DataFrame, wanted: str, name: str) -> str:
     if (found := find_column(table.columns, wanted)) is None:
-        raise InputError(f"{name} has no column {wanted!r}. It has {_listed(table.columns)}.")
+        raise InputError(f"{name} has no column {wanted!r}. It has {quoted(table.columns)}.")
     return found
-
-
-def _listed(cells: Sequence[str]) -> str:
-    return ", ".join(f"{cell[:40]!r}" for cell in cells[:12]) + (", ..." if cells[12:] else "")
 
 
 def from_text(content: str, name: str, separator: str | None) -> pl.Series:
@@ -41,7 +37,7 @@ def from_text(content: str, name: str, separator: str | None) -> pl.Series:
     header, body = sample[position], sample[position + 1 :]
     numbered = signs.is_numbered(header, body)
     if numbered and (not header[0] or header[0][-1].isdigit()):
-        log.info("%s: skipped the column names, %s.", name, _listed(header))
+        log.info("%s: skipped the column names, %s.", name, quoted(header))
         return _without_blanks(rows[position + 1 :].list.slice(0 if header[0] else 1))
     named = signs.may_be_header(header, body) and _are_unique(baskets, position, position + 1)
     keyed = signs.has_key_column(sample) or signs.has_key_column(sample[position:])
@@ -50,7 +46,7 @@ def from_text(content: str, name: str, separator: str | None) -> pl.Series:
         return baskets
     title = signs.title_length(filled.head(SAMPLE_ROWS).to_list(), sample)
     if title and _are_unique(baskets, 0, title):
-        warn(f"{name}: {_listed(sample[0])} was taken for a title, and is no basket.")
+        warn(f"{name}: {quoted(sample[0])} was taken for a title, and is no basket.")
         return baskets[title:]
     return baskets
 
@@ -109,7 +105,7 @@ def _find_separator(lines: Sequence[str], name: str) -> str:
 
 
 def _object_to_table(name: str, header: signs.Row, *, insist: bool) -> None:
-    looks = f"{name} looks like a table, not one basket a line: it starts with {_listed(header)}."
+    looks = f"{name} looks like a table, not one basket a line: it starts with {quoted(header)}."
     if insist:
         warn(f"{looks} Each line is taken for a basket, since a separator was given.")
         return
@@ -147,7 +143,7 @@ def from_labelled_rows(table: pl.DataFrame, by: str, name: str) -> pl.Series:
     if table[label].is_duplicated().any() or table.width == 1:
         raise InputError(
             f"A basket in {name} takes several rows, so name the column of items with --item. "
-            f"It has {_listed(table.columns)}."
+            f"It has {quoted(table.columns)}."
         )
     cells = table.drop(label)
     if cells.width == 1:
@@ -200,6 +196,6 @@ def from_one_hot(table: pl.DataFrame, name: str, *, labelled: bool = False) -> p
                 "0 and 1. If it has one item a row, name two columns with --by and --item. If it "
                 "is one-hot, remove the column or mend the cell."
             )
-        log.info("%s: left out the columns that are no items, %s.", name, _listed(list(others)))
+        log.info("%s: left out the columns that are no items, %s.", name, quoted(list(others)))
     lengths = np.bincount(ticks["row"], minlength=len(table)).tolist()
     return delimited.nest(ticks.sort("row", maintain_order=True)["item"], lengths)

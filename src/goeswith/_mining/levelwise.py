@@ -20,14 +20,12 @@ from goeswith._mining.engine import Engine, Outcome
 from goeswith._mining.found import Collector, Page
 from goeswith._mining.itemsets import LEVELS
 from goeswith._mining.kernels.candidates import Level, join, note_supersets, prune
-from goeswith._mining.kernels.containment import Tally
+from goeswith._mining.kernels.containment import Integers, Tally
 from goeswith._mining.query import Query, TooManyError
 from goeswith._mining.reductions import VARIANTS, Search, Step, drop_rows_with_few_candidates
 from goeswith._mining.sets import Sets, running_total
 from goeswith._mining.thresholds import search_top, workable_count
 from goeswith._mining.vocabulary import Vocabulary, rows_of
-
-Integers = NDArray[np.int64]
 
 # A level may join this many pairs, and its frequent sets may hold this many items (1 GB).
 MAX_JOINS = 1_000_000_000
@@ -145,10 +143,8 @@ class _Loop:
         """Each level's frequent sets, with its numbers of candidates and of rows in play."""
         counts = matrix.item_counts
         frequent = np.flatnonzero(counts >= self.query.min_count).astype(np.uint32)[:, None]
-        level, tallies = (
-            Level(frequent, np.zeros_like(frequent), counts[frequent[:, 0]]),
-            matrix.row_lengths,
-        )
+        level = Level(frequent, np.zeros_like(frequent), counts[frequent[:, 0]])
+        tallies = matrix.row_lengths
         yield level, len(counts), len(matrix)
         while len(level.counts) > level.items.shape[1] and level.items.shape[1] < largest:
             joinable = np.arange(len(level.counts), dtype=np.uint32)

@@ -5,20 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from goeswith._core.errors import InputError, LimitError, check_choice
+from goeswith._core.errors import InputError, LimitError, check_choice, whole_number
 from goeswith._core.tasks import thread_count
 from goeswith._mining.database import Database, open_database
 from goeswith._mining.depthfirst import KINDS
 from goeswith._mining.engine import Engine, Outcome
 from goeswith._mining.itemsets import Itemsets
-from goeswith._mining.query import (
-    ANY_SIZE,
-    Query,
-    TooManyError,
-    count_for_support,
-    fraction,
-    whole_number,
-)
+from goeswith._mining.query import ANY_SIZE, Query, TooManyError, count_for_support, fraction
 from goeswith._mining.thresholds import readable, search_top, workable_count
 from goeswith._mining.vocabulary import Census, positions_in, warn_of_absent
 
@@ -105,9 +98,11 @@ def _checked_query(
 ) -> Query:
     min_size = whole_number("min_size", min_size)
     max_size = ANY_SIZE if max_size is None else whole_number("max_size", max_size, min_size)
+    if min_count is not None:
+        min_count = whole_number("min_count", min_count, hint=" For a fraction, use min_support.")
     return Query(
         kind,
-        min(1 if min_count is None else whole_number("min_count", min_count), 2**62),
+        min(min_count or 1, 2**62),
         min(min_size, ANY_SIZE),
         min(max_size, ANY_SIZE),
         whole_number("max_results", max_results),

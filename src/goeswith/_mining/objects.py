@@ -25,9 +25,8 @@ def ascending(sets: Sets) -> Sets:
     """The same sets, each with its items in order."""
     bits = int(sets.items.max(initial=0)).bit_length()
     dtype: Any = np.uint32 if len(sets) << bits < 2**32 else np.uint64
-    keys = np.repeat(np.arange(len(sets), dtype=dtype) << bits, sets.sizes) | sets.items.astype(
-        dtype
-    )
+    keys = np.repeat(np.arange(len(sets), dtype=dtype) << bits, sets.sizes)
+    keys |= sets.items.astype(dtype)
     keys.sort()
     return Sets(sets.offsets, (keys & ((1 << bits) - 1)).astype(np.uint32))
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 from goeswith._core.errors import InputError
@@ -30,13 +30,6 @@ def max_items(max_results: int) -> int:
 
 class TooManyError(Exception):
     """A search passed `max_results`. `mine` works out a threshold that would not."""
-
-
-def whole_number(name: str, value: Any, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Real) or value % 1 or value < least:
-        hint = " For a fraction, use min_support." if name == "min_count" else ""
-        raise InputError(f"{name} must be a whole number, {least} or more; got {value!r}.{hint}")
-    return int(value)  # type: ignore[call-overload]
 
 
 def fraction(name: str, value: Any) -> float:

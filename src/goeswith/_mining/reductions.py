@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from goeswith._mining.counting import Matrix
 from goeswith._mining.kernels.candidates import Level
-
-Integers = NDArray[np.int64]
+from goeswith._mining.kernels.containment import Integers
 
 
 @dataclass

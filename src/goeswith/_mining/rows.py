@@ -4,10 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from goeswith._mining.columns import (
-    MISSING,
-    Codes,
-)
+from goeswith._mining.columns import MISSING, Codes
 from goeswith._mining.kernels.numbering import group_codes
 from goeswith._mining.sets import running_total
 from goeswith._mining.transactions import Transactions

@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from goeswith._core.errors import InputError, LimitError, check_choice
+from goeswith._core.errors import InputError, LimitError, check_choice, whole_number
 from goeswith._core.progress import progress
 from goeswith._core.tasks import run_tasks
 from goeswith._mining.improvement import improvement, without_redundant
 from goeswith._mining.kernels.sides import subtract
 from goeswith._mining.listcolumn import ListColumn
 from goeswith._mining.measures import LOWER_IS_BETTER, MEASURES
-from goeswith._mining.query import ANY_SIZE, fraction, max_items, whole_number
+from goeswith._mining.query import ANY_SIZE, fraction, max_items
 from goeswith._mining.rules import BATCH, Rules, RuleShape, confident_rules, owner_batches
 from goeswith._mining.sets import Sets, blank, running_total
 from goeswith._mining.supports import Supports

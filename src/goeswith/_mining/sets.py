@@ -61,9 +61,8 @@ class Sets:
         chosen = np.ones(len(self), bool)
         for item in items:
             has_it = np.zeros(len(self), bool)
-            has_it[self.offsets.searchsorted(np.flatnonzero(self.items == item), "right") - 1] = (
-                True
-            )
+            cells = np.flatnonzero(self.items == item)
+            has_it[self.offsets.searchsorted(cells, "right") - 1] = True
             chosen &= has_it
         return chosen
 

@@ -13,7 +13,7 @@ import polars as pl
 from goeswith._core.errors import InputError
 from goeswith._core.progress import progress
 from goeswith._core.spool import Spool
-from goeswith._mining.inputs import to_transactions
+from goeswith._mining.inputs import key_columns, to_transactions
 from goeswith._mining.transactions import Transactions
 
 # Baskets in a part; and rows of a long table, which has about ten for each basket.
@@ -67,7 +67,7 @@ def _frames(table: pl.LazyFrame, by: Any, item: str | None) -> Iterator[pl.DataF
         table = table if item is None else table.select(item)
         yield from table.collect_batches(chunk_size=PART_BASKETS, lazy=True)
         return
-    keys = list(by) if isinstance(by, list | tuple) else [by]
+    keys = key_columns(by)
     table = table.select(*keys, item)
     count = math.ceil(table.select(pl.len()).collect().item() / PART_ROWS)
     if count <= 1:

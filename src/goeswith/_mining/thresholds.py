@@ -64,10 +64,8 @@ def readable(engine: Engine, query: Query) -> Query:
     if count <= counts.max(initial=1):
         return replace(query, min_count=count)
     # Even the highest count may be shared by countless sets, such as the parts of one long basket.
-    query, most = (
-        replace(query, min_count=int(counts.max(initial=1))),
-        READABLE_COMBINATIONS + READABLE_ITEMS,
-    )
+    query = replace(query, min_count=int(counts.max(initial=1)))
+    most = READABLE_COMBINATIONS + READABLE_ITEMS
     if _count_for_at_most(most, engine, query) == query.min_count:
         return query
     warn(

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from goeswith._core.kernel import inlined, signed, unsigned
 
 Bytes = NDArray[np.uint8]
+Flags = NDArray[np.bool_]
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 

@@ -26,9 +26,8 @@ def look_up(
     mask, before = unsigned(len(table) - 1), count
     looks_ahead_until = len(keys) - 2 * _AHEAD if len(table) > _CACHED_SLOTS else 0
     for index in range(len(keys)):
-        if (
-            index < looks_ahead_until
-        ):  # A key waits for memory twice: for its slot, then for itself.
+        # A key waits for memory twice: for its slot, then for itself.
+        if index < looks_ahead_until:
             prefetch(table, _home(keys[unsigned(index + 2 * _AHEAD)], table))
             prefetch(known, table[_home(keys[unsigned(index + _AHEAD)], table)] - 1)
         key = keys[index]

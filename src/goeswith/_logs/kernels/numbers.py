@@ -56,9 +56,8 @@ def _find_clock(data: Bytes, start: int, end: int) -> int:
 @inlined
 def _two_digits(data: Bytes, position: int, most: int) -> int:
     tens, ones = at(data, position) - ZERO, at(data, position + 1) - ZERO
-    return (
-        10 * tens + ones if tens >= 0 and 0 <= ones <= 9 and 10 * tens + ones <= most else INVALID
-    )
+    value = 10 * tens + ones
+    return value if tens >= 0 and 0 <= ones <= 9 and value <= most else INVALID
 
 
 @inlined

@@ -116,9 +116,7 @@ def masks_to_rows(masks: Words, span: int, rows: int, cells: Cells, start: int) 
                 cells[end] = (word << 6) + lowest_bit(bits)
                 bits &= bits - ONE
                 end += ONE
-        cells[free + WEIGHT], cells[free + LENGTH] = (
-            cells[start + row],
-            end - unsigned(free + HEADER),
-        )
+        cells[free + WEIGHT] = cells[start + row]
+        cells[free + LENGTH] = end - unsigned(free + HEADER)
         cells[start + row], free = free, signed(end)
     return free

@@ -14,10 +14,8 @@ _INLINE_BYTES = 12
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 _HALF = np.uint64(32)
 _FOUR, _EIGHT = np.uint64(4), np.uint64(8)
-_LOW_BITS, _HIGH_BITS = (
-    np.uint64(0x0101010101010101),
-    np.uint64(0x8080808080808080),
-)  # Of each byte.
+# Of each byte.
+_LOW_BITS, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
