@@ -112,6 +112,15 @@ def test_noise_is_one_cluster(n_documents, length, seed):
     assert not partition(shuffle_words(counts, seed)).labels.any()
 
 
+def test_rare_names_in_short_documents_neither_hide_topics_nor_make_them():
+    counts, classes = topical([600] * 5, length=4, own_share=0.8)
+    names = sparse.eye_array(1500, dtype=np.int32, format="csr")
+    names = names[np.random.default_rng(0).permutation(3000) // 2]
+    found = partition(sparse.hstack([counts, names], format="csr"))
+    assert score(classes, found.labels)["f_measure"] > 0.95
+    assert not partition(sparse.hstack([shuffle_words(counts), names], format="csr")).labels.any()
+
+
 def test_copies_of_two_texts_are_two_clusters():
     assert partition(COUNTS[[0] * 20 + [-1] * 10]).labels.tolist() == [0] * 20 + [1] * 10
 

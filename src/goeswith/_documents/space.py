@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from goeswith._documents.vectors import TINY, unit_rows
+from goeswith._documents.vectors import TINY, document_frequency, unit_rows
 
 _POWER_STEPS = 4
 _SPARE_DIMENSIONS = 20
 _FEWEST_TO_TEST = 20
+_BANDS = (2, 5)  # In fewer documents than these, a term is unique or rare.
 
 
 class Space(NamedTuple):
@@ -29,8 +30,14 @@ class Space(NamedTuple):
 
 
 def deal(counts: sparse.csr_array, seed: int) -> sparse.csr_array:
-    """The same entries in random rows, each row keeping its number of them."""
-    order = np.random.default_rng(seed).permutation(counts.nnz)
+    """The same entries in random rows. Each row keeps its number of rare and of common terms.
+
+    Short documents that each name an order or a person would otherwise look less alike than chance.
+    """
+    bands = np.digitize(document_frequency(counts), _BANDS).astype(np.uint8)[counts.indices]
+    shuffled = np.random.default_rng(seed).permutation(counts.nnz)
+    order = np.empty_like(shuffled)
+    order[np.argsort(bands, kind="stable")] = shuffled[np.argsort(bands[shuffled], kind="stable")]
     entries = counts.data[order], counts.indices[order], counts.indptr.copy()
     dealt = sparse.csr_array(entries, counts.shape)
     dealt.sum_duplicates()
