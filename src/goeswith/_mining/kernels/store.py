@@ -20,8 +20,9 @@ from goeswith._mining.kernels.state import (
 )
 
 # Wider bitsets fall out of the cache, and one more round of merging rows is the better buy. Not so
-# for maximal sets: their rows hardly merge, and only bitsets can leap over a frequent prefix.
+# for maximal sets in dense rows: those hardly merge, and only bitsets leap over a frequent prefix.
 _MAX_WIDTH = 2048
+_DENSE = 0.25
 
 
 @inlined
@@ -59,7 +60,7 @@ def store(
             source, holders, work.renumber, seen_below, span, identifying, work.masks, scratch
         )
         top, width = plan_planes(scratch[:rows], work.touched)
-        fits = width <= _MAX_WIDTH or kind == MAXIMAL
+        fits = width <= _MAX_WIDTH or (kind == MAXIMAL and length > _DENSE * size)
         if fits and _bitsets_win(candidates, span, width, rows, length):
             node["width"], node["span"], node["free"] = width, span, start + rows
             return _store_bitsets(work, node, scratch[:rows], top)
