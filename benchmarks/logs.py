@@ -177,5 +177,7 @@ if __name__ == "__main__":
     print("| Log | goeswith | Memory | Compared with | Its time | Its memory | Ratio |")
     print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as temporary:
+        folder = arguments.folder or Path(temporary)
+        measure(ours(log(folder, "10k.log")), 1)  # Compiles.
         for name in arguments.cases or CASES:
-            CASES[name](arguments.folder or Path(temporary))
+            CASES[name](folder)

@@ -7,7 +7,9 @@ import json
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import engine
@@ -62,6 +64,9 @@ def in_memory(files):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        files = write_files(Path(sys.argv[1] if sys.argv[1:] else scratch), 20)
+        folder = Path(sys.argv[1] if sys.argv[1:] else scratch)
+        # Children inherit this process's peak memory, so it must stay small.
+        with ProcessPoolExecutor(1, get_context("spawn")) as writer:
+            files = writer.submit(write_files, folder, 20).result()
         from_parquet(files)
         in_memory(files)
